@@ -1,0 +1,129 @@
+package display
+
+import (
+	"crypto/rand"
+	"fmt"
+	"html"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	redrawInterval = 100 * time.Millisecond
+	barWidth       = 20
+)
+
+// Progress is a bar that redraws itself in place, at most ten times a second. Outside a notebook
+// it draws on standard error, and only if that is a terminal. It is safe for concurrent use.
+type Progress struct {
+	label  string
+	total  int64
+	amount func(int64) string
+	sink   Sink
+	id     string
+
+	mutex    sync.Mutex
+	done     int64
+	drawn    time.Time
+	finished bool
+}
+
+// NewProgress shows a bar for total steps. A total of 0 means that it is not known.
+func NewProgress(label string, total int) *Progress {
+	return startProgress(label, int64(total), func(steps int64) string { return strconv.FormatInt(steps, 10) })
+}
+
+// NewByteProgress is [NewProgress] for a number of bytes.
+func NewByteProgress(label string, total int64) *Progress {
+	return startProgress(label, total, Bytes)
+}
+
+// Bytes writes a size in decimal units, such as "9.1 MB".
+func Bytes(count int64) string {
+	if count < 1000 {
+		return fmt.Sprintf("%d B", count)
+	}
+	size, unit := float64(count)/1000, 0
+	for ; size >= 999.95; unit++ {
+		size /= 1000
+	}
+	return fmt.Sprintf("%.1f %cB", size, "kMGTPE"[unit])
+}
+
+func startProgress(label string, total int64, amount func(int64) string) *Progress {
+	p := &Progress{label: label, total: total, amount: amount, sink: currentSink(), id: rand.Text(), drawn: time.Now()}
+	if p.sink == (terminal{}) {
+		p.sink = statusLine{io.Discard}
+		if info, err := os.Stderr.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 {
+			p.sink = statusLine{os.Stderr}
+		}
+	}
+	p.sink.Show(p.content(), p.id)
+	return p
+}
+
+// Add counts more steps as done.
+func (p *Progress) Add(steps int) { p.change(func() { p.done += int64(steps) }) }
+
+// Set says how much is done in all.
+func (p *Progress) Set(done int64) { p.change(func() { p.done = done }) }
+
+// Write counts the bytes as done, so that a copy can be followed with [io.TeeReader].
+func (p *Progress) Write(bytes []byte) (int, error) {
+	p.Add(len(bytes))
+	return len(bytes), nil
+}
+
+// Finish draws the bar for the last time, as far as it got.
+func (p *Progress) Finish() {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.finished {
+		return
+	}
+	p.finished = true
+	p.sink.Update(p.content(), p.id)
+	if line, ok := p.sink.(statusLine); ok {
+		fmt.Fprintln(line)
+	}
+}
+
+// String returns the bar as text.
+func (p *Progress) String() string {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.content().Text()
+}
+
+func (p *Progress) change(apply func()) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	apply()
+	if !p.finished && time.Since(p.drawn) >= redrawInterval {
+		p.drawn = time.Now()
+		p.sink.Update(p.content(), p.id)
+	}
+}
+
+func (p *Progress) content() Content {
+	if p.total <= 0 {
+		return Text(p.label + " " + p.amount(p.done))
+	}
+	fraction := min(max(float64(p.done)/float64(p.total), 0), 1)
+	filled := int(fraction * barWidth)
+	count := p.amount(p.done) + " of " + p.amount(p.total)
+	content := Text(fmt.Sprintf("%s [%s%s] %s", p.label, strings.Repeat("#", filled), strings.Repeat(".", barWidth-filled), count))
+	content.Data["text/html"] = fmt.Sprintf(`%s <progress value="%.3f" max="1"></progress> %s`, html.EscapeString(p.label), fraction, count)
+	return content
+}
+
+// A statusLine rewrites the last line of a terminal.
+type statusLine struct{ io.Writer }
+
+func (l statusLine) Show(content Content, _ string) { fmt.Fprintf(l, "\r%s\x1b[K", content.Text()) }
+
+func (l statusLine) Update(content Content, id string) { l.Show(content, id) }
