@@ -1,0 +1,172 @@
+// Package table holds tidy data: one row for each observation, one named column for each variable.
+//
+// A few rules explain the package.
+//
+//   - Tables and columns never change. A verb such as [Table.Filter] returns a new table, which
+//     shares whatever it can with the old one, so any goroutine may use any table.
+//   - A column holds numbers, text or booleans, and any of its values may be missing.
+//   - Verbs take expressions over columns, written in Go's syntax: see [Table.Derive].
+//   - Order is kept. Groups, levels and pivoted columns come in order of first appearance.
+//   - Reading and writing return errors. Verbs chain, so they panic on a caller's mistake, such as a
+//     misspelt column, with an [*Error]. A notebook shows it as the cell's error; see also [Try].
+package table
+
+import (
+	"fmt"
+	"slices"
+)
+
+// MaxRows is the most rows that a table may have.
+const MaxRows = 200_000_000
+
+// A Table is a list of columns of equal length and distinct names.
+type Table struct {
+	columns []*Column
+	rows    int
+}
+
+// New makes a table of the columns. It panics if their lengths differ or a name repeats.
+func New(columns ...*Column) *Table {
+	t := &Table{columns: slices.Clone(columns)}
+	seen := make(map[string]bool, len(columns))
+	for i, c := range columns {
+		if i == 0 {
+			t.rows = checkRows(c.Len())
+		}
+		if c.Len() != t.rows {
+			fail("column %q has %d values but column %q has %d", c.name, c.Len(), columns[0].name, t.rows)
+		}
+		if seen[c.name] {
+			fail("two columns are named %q; rename or drop one", c.name)
+		}
+		seen[c.name] = true
+	}
+	return t
+}
+
+func checkRows(rows int) int {
+	if rows > MaxRows {
+		fail("the result would have %d rows, and a table holds at most %d", rows, MaxRows)
+	}
+	return rows
+}
+
+// Len returns the number of rows.
+func (t *Table) Len() int { return t.rows }
+
+// Columns returns the columns, from left to right.
+func (t *Table) Columns() []*Column { return slices.Clone(t.columns) }
+
+// Names returns the names of the columns, from left to right.
+func (t *Table) Names() []string {
+	names := make([]string, len(t.columns))
+	for i, c := range t.columns {
+		names[i] = c.name
+	}
+	return names
+}
+
+// Has reports whether there is a column of that name.
+func (t *Table) Has(name string) bool { return t.index(name) >= 0 }
+
+func (t *Table) index(name string) int {
+	return slices.IndexFunc(t.columns, func(c *Column) bool { return c.name == name })
+}
+
+// Lookup returns the named column, or an error that suggests the nearest name.
+func (t *Table) Lookup(name string) (*Column, error) {
+	if i := t.index(name); i >= 0 {
+		return t.columns[i], nil
+	}
+	return nil, &Error{fmt.Sprintf("no column %q%s", name, suggest(name, t.Names()))}
+}
+
+// Col is like [Table.Lookup], but panics with the error.
+func (t *Table) Col(name string) *Column {
+	c, err := t.Lookup(name)
+	if err != nil {
+		panic(err)
+	}
+	return c
+}
+
+func (t *Table) cols(names []string) []*Column {
+	columns := make([]*Column, len(names))
+	for i, name := range names {
+		columns[i] = t.Col(name)
+	}
+	return columns
+}
+
+// Value returns the number in the named column of a table that has exactly one row.
+func (t *Table) Value(name string) float64 {
+	c := t.Col(name)
+	if t.rows != 1 {
+		fail("Value(%q) needs a table of one row, and this one has %d", name, t.rows)
+	}
+	return c.Float(0)
+}
+
+// Select keeps the named columns, in the order given.
+func (t *Table) Select(names ...string) *Table { return New(t.cols(names)...) }
+
+// Drop removes the named columns.
+func (t *Table) Drop(names ...string) *Table {
+	dropped := t.cols(names)
+	kept := slices.DeleteFunc(t.Columns(), func(c *Column) bool { return slices.Contains(dropped, c) })
+	return &Table{columns: kept, rows: t.rows}
+}
+
+// Rename gives a column another name.
+func (t *Table) Rename(from, to string) *Table {
+	renamed := t.Col(from).Named(to)
+	columns := t.Columns()
+	columns[t.index(from)] = renamed
+	return New(columns...)
+}
+
+// Put adds columns at the right. One that has the name of an existing column takes its place.
+func (t *Table) Put(columns ...*Column) *Table {
+	all := t.Columns()
+	for _, c := range columns {
+		if i := t.index(c.name); i >= 0 {
+			all[i] = c
+		} else {
+			all = append(all, c)
+		}
+	}
+	return New(all...)
+}
+
+// With puts a column that has the same number, string or bool in every row.
+// It labels tables before [Stack], and brings a Go variable within reach of an expression.
+func (t *Table) With(name string, value any) *Table {
+	return t.Put(constant(value).repeat(t.rows).Named(name))
+}
+
+// A Row is a view of one row of a table.
+type Row struct {
+	table *Table
+	index int
+}
+
+// Row returns row i, counted from 0.
+func (t *Table) Row(i int) Row {
+	t.checkRow(i)
+	return Row{t, i}
+}
+
+func (t *Table) checkRow(i int) {
+	if i < 0 || i >= t.rows {
+		fail("no row %d in a table of %d rows, counted from 0", i, t.rows)
+	}
+}
+
+// Float returns the row's value in the named column, as [Column.Float] does.
+func (r Row) Float(name string) float64 { return r.table.Col(name).Float(r.index) }
+
+// Text returns the row's value in the named column, as [Column.Text] does.
+func (r Row) Text(name string) string { return r.table.Col(name).Text(r.index) }
+
+// IsMissing reports whether the row has no value in the named column.
+func (r Row) IsMissing(name string) bool { return r.table.Col(name).IsMissing(r.index) }
