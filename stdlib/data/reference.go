@@ -1,0 +1,35 @@
+package data
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+)
+
+// site returns the address of the Zenodo to ask.
+func site(sandbox bool) string {
+	public := "https://zenodo.org"
+	if sandbox {
+		public = "https://sandbox.zenodo.org"
+	}
+	return cmp.Or(strings.TrimRight(os.Getenv("SHEEN_ZENODO"), "/"), public)
+}
+
+// recordURL returns the API address of the record that an id, DOI or URL names.
+func recordURL(reference string) (string, error) {
+	const (
+		zenodo = `(?:https?://)?(?:www\.|sandbox\.)?zenodo\.org`
+		doi    = `(?:doi:\s*|(?:https?://)?(?:dx\.|www\.)?doi\.org/|` + zenodo + `/doi/)?10\.(?:5281|5072)(?:/|%2f)zenodo\.`
+	)
+	page := `(?:` + zenodo + `|` + regexp.QuoteMeta(site(false)) + `)/(?:api/)?records?/`
+	match := regexp.MustCompile(`(?i)^(|` + doi + `|` + page + `)(\d{1,18})(?:[/?#].*)?$`).FindStringSubmatch(strings.TrimSpace(reference))
+	if match == nil {
+		return "", fmt.Errorf("%q names no Zenodo record: give its id, a DOI such as 10.5281/zenodo.4495586, "+
+			"or the address of its page (another publisher's DOI holds no id)", reference)
+	}
+	prefix := strings.ToLower(match[1])
+	sandbox := strings.Contains(prefix, "sandbox.") || strings.Contains(prefix, "10.5072")
+	return site(sandbox) + "/api/records/" + match[2], nil
+}

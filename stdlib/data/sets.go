@@ -1,0 +1,136 @@
+// Package data fetches published data sets, checks them and keeps them in a cache.
+//
+// [Fetch] gets a data set that sheen's notebooks use, by name; [Zenodo] opens any record on Zenodo.
+package data
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A Set is an outside data set that sheen's notebooks use.
+type Set struct {
+	Name        string
+	Description string
+	URL         string
+	// Checksum is "md5:" and the digest of the set's one file. If it is empty, files are checked
+	// against the checksums in their record alone.
+	Checksum string
+	Licence  string
+}
+
+// Sets returns the manifest of every outside data set.
+func Sets() []Set {
+	return []Set{{
+		Name:        "storrs2021",
+		Description: "gloss judgements and model predictions of Storrs, Anderson & Fleming (2021)",
+		URL:         "https://doi.org/10.5281/zenodo.4495586",
+		Licence:     "none stated in the authors' repository; see the record",
+	}}
+}
+
+// Fetch returns a folder that holds the named data set. It looks in $SHEEN_DATA/<name>, then in
+// the cache, and uses the network only if neither has it. Treat the folder as read-only.
+func Fetch(ctx context.Context, name string) (dir string, err error) {
+	set, err := lookUp(name)
+	if err != nil {
+		return "", err
+	}
+	return set.fetch(ctx)
+}
+
+// FetchInto puts the named data sets, or all if none is named, in a folder that then works as
+// SHEEN_DATA. A set that is already there is left as it is.
+func FetchInto(ctx context.Context, dir string, names ...string) error {
+	var sets []Set
+	for _, name := range names {
+		set, err := lookUp(name)
+		if err != nil {
+			return err
+		}
+		sets = append(sets, set)
+	}
+	if len(names) == 0 {
+		sets = Sets()
+	}
+	for _, set := range sets {
+		err := produceFolder(ctx, filepath.Join(dir, set.Name), func(staging string) error {
+			source, err := set.fetch(ctx)
+			if err != nil {
+				return err
+			}
+			return os.CopyFS(staging, interruptibleFS{ctx, os.DirFS(source)})
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func lookUp(name string) (Set, error) {
+	var known []string
+	for _, set := range Sets() {
+		if set.Name == name {
+			return set, nil
+		}
+		known = append(known, set.Name)
+	}
+	return Set{}, fmt.Errorf("no data set is named %q; the data sets are: %s (data.Zenodo opens any other record)", name, strings.Join(known, ", "))
+}
+
+func (s Set) fetch(ctx context.Context) (string, error) {
+	if local := os.Getenv("SHEEN_DATA"); local != "" && present(filepath.Join(local, s.Name)) {
+		return filepath.Join(local, s.Name), nil
+	}
+	dir, err := cachePath("data", s.Name)
+	if err != nil {
+		return "", err
+	}
+	err = produceFolder(ctx, dir, func(staging string) error { return s.download(ctx, staging) })
+	switch {
+	case err == nil:
+		return dir, nil
+	case unreachable(err):
+		return "", fmt.Errorf("fetching %[1]s: %[2]w\nTo work offline, run `sheen data fetch DIR %[1]s` on a connected machine, "+
+			"copy DIR here and set SHEEN_DATA to it (it is now %[3]q)", s.Name, err, os.Getenv("SHEEN_DATA"))
+	default:
+		return "", fmt.Errorf("fetching %s: %w", s.Name, err)
+	}
+}
+
+func (s Set) download(ctx context.Context, dir string) error {
+	record, err := Zenodo(ctx, s.URL)
+	if err != nil {
+		return err
+	}
+	if len(record.Files) == 0 {
+		return fmt.Errorf("record %d has no files", record.ID)
+	}
+	if s.Checksum != "" && !slices.ContainsFunc(record.Files, func(f File) bool { return f.Checksum == s.Checksum }) {
+		return fmt.Errorf("record %d no longer has the file with checksum %s", record.ID, s.Checksum)
+	}
+	for _, file := range record.Files {
+		if err := file.placeIn(ctx, dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type interruptibleFS struct {
+	ctx context.Context
+	fs.FS
+}
+
+func (f interruptibleFS) Open(name string) (fs.File, error) {
+	if err := f.ctx.Err(); err != nil {
+		return nil, err
+	}
+	return f.FS.Open(name)
+}
