@@ -149,7 +149,7 @@ func (c *Column) floats() []float64 {
 // whyText points at the value that keeps a column from being numbers, often a typing error.
 func (c *Column) whyText() string {
 	for i := range c.codes {
-		if _, ok := parseNumber(c.Text(i), '.'); !ok && !c.IsMissing(i) {
+		if _, ok := parseNumber(c.Text(i)); !ok && !c.IsMissing(i) {
 			return ", such as " + strconv.Quote(clip(c.Text(i))) + " in row " + strconv.Itoa(i)
 		}
 	}

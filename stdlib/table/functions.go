@@ -129,7 +129,7 @@ func toNumber(c ...*Column) *Column {
 		return &Column{numbers: x.numbers}
 	}
 	numbers := x.mapWords(func(word string) float64 {
-		number, _ := parseNumber(word, '.')
+		number, _ := parseNumber(word)
 		return number
 	})
 	for row, number := range numbers {

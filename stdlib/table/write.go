@@ -1,0 +1,87 @@
+package table
+
+import (
+	"encoding/csv"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2"
+)
+
+// Write saves the table as a .csv or .tsv file in UTF-8, with every digit of its numbers and NA for
+// missing values. The file is replaced whole or not at all. Text that a spreadsheet would run as a
+// formula gets an apostrophe before it, which [Read] takes off again.
+func (t *Table) Write(path string) error {
+	separator, ok := map[string]rune{".csv": ',', ".tsv": '\t'}[strings.ToLower(filepath.Ext(path))]
+	if !ok {
+		return fmt.Errorf("table: cannot write %s: the name must end in .csv or .tsv", path)
+	}
+	if err := t.replace(path, separator); err != nil {
+		return fmt.Errorf("table: cannot write %s: %w", path, err)
+	}
+	return nil
+}
+
+func (t *Table) replace(path string, separator rune) error {
+	file, err := renameio.NewPendingFile(path, renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Cleanup() }()
+	if err := t.writeDelimited(file, separator); err != nil {
+		return err
+	}
+	return file.CloseAtomicallyReplace()
+}
+
+func (t *Table) writeDelimited(w io.Writer, separator rune) error {
+	writer := csv.NewWriter(w)
+	writer.Comma = separator
+	fields := mapSlice(t.Names(), escapeFormula)
+	if err := writer.Write(fields); err != nil {
+		return err
+	}
+	for row := range t.rows {
+		for i, c := range t.columns {
+			fields[i] = c.written(row)
+		}
+		if err := writer.Write(fields); err != nil {
+			return err
+		}
+	}
+	writer.Flush()
+	return writer.Error()
+}
+
+func (c *Column) written(row int) string {
+	switch {
+	case c.IsMissing(row):
+		return "NA"
+	case c.kind == Text:
+		return escapeFormula(c.Text(row))
+	}
+	// A spreadsheet takes "+Inf" for a formula.
+	return strings.TrimPrefix(c.Text(row), "+")
+}
+
+// isFormula looks past apostrophes, so that escaping can be undone whatever the text.
+func isFormula(text string) bool {
+	text = strings.TrimLeft(text, "' \t\r\n")
+	return text != "" && strings.IndexByte("=+-@", text[0]) >= 0
+}
+
+func escapeFormula(text string) string {
+	if isFormula(text) {
+		return "'" + text
+	}
+	return text
+}
+
+func unescapeFormula(text string) string {
+	if rest, ok := strings.CutPrefix(text, "'"); ok && isFormula(rest) {
+		return rest
+	}
+	return text
+}
