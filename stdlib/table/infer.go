@@ -11,7 +11,7 @@ var (
 	// Programs write these for a missing value of any kind.
 	alwaysMissing = []string{"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>"}
 	// These are missing among numbers or booleans, but could be labels among text.
-	placeholders = []string{"None", "none", "null", "NULL", "na", ".", "-", "--", "[]"}
+	placeholders = []string{"None", "none", "null", "NULL", "na", ".", "--", "[]"}
 )
 
 func (s *sheet) isMissing(cell string) bool {
@@ -93,7 +93,7 @@ func (s *sheet) convert(raw *rawColumn, marks *decimalMarks) (*Column, error) {
 	case c.bools > 0 && c.numbers+c.words == 0:
 		return &Column{name: raw.name, kind: Bool, numbers: c.values}, nil
 	case c.numbers > others:
-		cure := fmt.Sprintf("is not a number, as most of that column is; correct it, give table.Missing(%q)", clip(raw.cell(c.firstNotNumber.row)))
+		cure := fmt.Sprintf("is not a number, as most of that column is; correct it, delete the line if it holds units, give table.Missing(%q)", clip(raw.cell(c.firstNotNumber.row)))
 		return nil, s.errorAt(c.firstNotNumber, cure)
 	}
 	return raw.asText(s.isMissing), nil

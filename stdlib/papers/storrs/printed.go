@@ -1,0 +1,96 @@
+package storrs
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sheen-lab/sheen/stdlib/table"
+)
+
+// A finding is some numbers as the paper prints them. Each has the values of the key columns that
+// pick its row of a result, then the name of its column there, then the number.
+type finding struct {
+	keys    []string
+	numbers []string // each a list with ";" between its parts
+}
+
+var findings = map[string]finding{
+	"observers": {[]string{"experiment"}, []string{
+		"1;observers;20", "1;trials;150", "1;female;16", "1;mean_age;23.45",
+		"2;observers;20", "2;trials;80",
+		"3a;observers;20", "3a;trials;420", "3a;female;16", "3a;mean_age;23.45",
+		"3b;observers;20", "3b;trials;420", "3b;female;14", "3b;mean_age;24.45",
+		"4;observers;20", "4;trials;360",
+	}},
+	"exp1 fit":             {[]string{"model"}, []string{"pixelvae;r2;0.84", "resnet;r2;0.40", "ground_truth;r2;0.73"}},
+	"exp1 vs resnet":       {nil, []string{"t;12.45", "df;18", "p;< 0.001", "d;5.57", "low;0.37", "high;0.50"}},
+	"exp1 vs ground truth": {nil, []string{"t;4.74", "df;9", "p;0.001", "d;1.50", "low;0.05", "high;0.13"}},
+	"exp2 anova": {[]string{"seeds"}, []string{
+		"first four;F;649.82", "first four;p;< 0.001", "first four;eta2_partial;0.97",
+		"last four;F;244.11", "last four;p;< 0.001", "last four;eta2_partial;0.93",
+	}},
+	"exp2 correlation": {[]string{"seeds"}, []string{
+		"first four;low;0.97", "first four;high;0.98", "last four;low;0.87", "last four;high;0.93",
+	}},
+	"exp3 shapes":        {nil, []string{"nonmonotonic;7", "predicted_rightly;18"}},
+	"exp3 fit":           {[]string{"model"}, []string{"pixelvae;r2;0.71", "resnet;r2;-1.45", "texture;r2;0.54"}},
+	"exp3 vs texture":    {nil, []string{"t;10.48", "df;9", "p;< 0.001", "d;3.31", "low;0.14", "high;0.20"}},
+	"exp4 fit":           {[]string{"model"}, []string{"pixelvae;r;0.70", "object_dnn;r;0.64"}},
+	"exp4 vs object dnn": {nil, []string{"t;4.00", "df;9", "p;0.003", "d;1.27", "low;0.03", "high;0.08"}},
+	"exp4 links":         {[]string{"link"}, []string{"line;r2;0.60", "logistic;r2;0.74"}},
+	"overall vs texture": {nil, []string{"t;10.73", "df;59", "p;< 0.001", "d;1.39", "low;0.05", "high;0.07"}},
+	"training sets": {[]string{"b"}, []string{
+		"resnet;significant;9", "resnet;min_t;4.01", "resnet;max_t;31.08", "resnet;min_d;0.56", "resnet;max_d;7.00",
+		"texture;significant;6", "texture;min_t;0.73", "texture;max_t;5.84", "texture;min_d;0.17", "texture;max_d;1.16",
+	}},
+	"variants": {nil, []string{"beat_every_resnet;11"}},
+}
+
+// Findings lists the names that [Printed] and [BesidePaper] know.
+func Findings() []string { return slices.Sorted(maps.Keys(findings)) }
+
+// Printed returns the numbers that the paper prints for a finding, one in each row: any columns that
+// say what it is about, the name of the statistic, and in the column paper the number, as text with
+// the paper's digits.
+func Printed(name string) (*table.Table, error) {
+	f, ok := findings[name]
+	if !ok {
+		return nil, fmt.Errorf("storrs: no finding %q; there are %q", name, Findings())
+	}
+	var columns []*table.Column
+	for part, heading := range slices.Concat(f.keys, []string{"statistic", "paper"}) {
+		values := make([]string, len(f.numbers))
+		for row, number := range f.numbers {
+			values[row] = strings.Split(number, ";")[part]
+		}
+		columns = append(columns, table.Texts(heading, values...))
+	}
+	return table.New(columns...), nil
+}
+
+// BesidePaper sets our numbers beside those that the paper prints for a finding. The table ours needs
+// the columns that [Printed] has before statistic, and a column named for each statistic. If it also
+// has a column version, the result has a column for each version; otherwise one called ours.
+func BesidePaper(name string, ours *table.Table) (*table.Table, error) {
+	printed, err := Printed(name)
+	if err != nil {
+		return nil, err
+	}
+	var beside *table.Table
+	err = table.Try(func() error {
+		if !ours.Has("version") {
+			ours = ours.With("version", "ours")
+		}
+		keys := findings[name].keys
+		statistics, _ := printed.Col("statistic").Levels()
+		long := ours.Select(slices.Concat(keys, []string{"version"}, statistics)...).Longer("statistic", "value", statistics...)
+		beside = printed.LeftJoin(long.Wider("version", "value"), "statistic", keys...)
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("storrs: %s: %w", name, err)
+	}
+	return beside, nil
+}
