@@ -1,0 +1,172 @@
+package table_test
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/sheen-lab/sheen/stdlib/table"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func save(t *testing.T, path, content string) string {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func read(t *testing.T, content string, options ...table.ReadOption) (*table.Table, error) {
+	t.Helper()
+	return table.Read(save(t, filepath.Join(t.TempDir(), "data.csv"), content), options...)
+}
+
+func TestReadsTheSameTableHoweverItWasSaved(t *testing.T) {
+	const plain = "id,gloss,rt,ok\n01,très,0.5,true\n10,high,-1.25,false\n11,None,,true\n"
+	replace := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(plain) }
+	for name, content := range map[string]string{
+		"plain":             plain,
+		"byte-order mark":   "\ufeff" + plain,
+		"UTF-16 with tabs":  must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(replace(",", "\t"))),
+		"CRLF":              replace("\n", "\r\n"),
+		"bare CR":           replace("\n", "\r"),
+		"decimal commas":    replace(",", ";", ".", ","),
+		"bars":              replace(",", "|"),
+		"Excel's sep line":  "sep=;\n" + replace(",", ";"),
+		"spaces":            replace(",", " , "),
+		"trailing commas":   replace("\n", ",\n"),
+		"empty rows":        replace("\n", "\n,,,\n  \n\n"),
+		"title":             "Gloss study,,,\n" + plain,
+		"notes":             "Gloss study\nExported,2024-01-31\n\n" + plain,
+		"decomposed accent": replace("è", "e\u0300"),
+		"Python":            replace(",,", ",None,", "true", "True", "false", "False"),
+		"R":                 replace(",,", ",NA,", "high", `"high"`, "true", "TRUE"),
+		"typeset minus":     replace("-", "−"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			check(t, must(read(t, content)), "id:'01' '10' '11' | gloss:'très' 'high' 'None' | rt:0.5 -1.25 ? | ok:true false true")
+		})
+	}
+}
+
+func TestReadsAwkwardColumns(t *testing.T) {
+	for content, want := range map[string]string{
+		"id (two digits, e.g. 01),age,\n01,21,\n": "id (two digits, e.g. 01):'01' | age:21",
+		"mood :(,smile :)\n1,2\n":                 "mood :(:1 | smile :):2",
+		",x\n0,5\n1,6\n":                          "index:0 1 | x:5 6",
+		"a,b\r\"two\nlines\",\"[1, 2]\"\r":        "a:'two\nlines' | b:'[1, 2]'",
+		"id,code\n12345678901234567,0x10\n":       "id:'12345678901234567' | code:'0x10'",
+		"rt\n0.5\n1.234\n":                        "rt:0.5 1.234",
+		"who,2019\na,1\n":                         "who:'a' | 2019:1",
+		"a,b\n":                                   "a: | b:",
+		"a,b\nx\xff,1\n":                          "a:'x\ufffd' | b:1",
+	} {
+		check(t, must(read(t, content)), want)
+	}
+}
+
+func TestAmbiguityIsAnErrorThatAnOptionCures(t *testing.T) {
+	for _, c := range []struct {
+		content, problem string
+		cure             table.ReadOption
+		want             string
+	}{
+		{"a;b\n1,234;1\n", `line 2: "1,234" in column "a" may or may not`, table.Decimal(','), "a:1.234 | b:1"},
+		{"a;b\n1.234;1\n", `table.Decimal('.')`, table.Decimal('.'), "a:1.234 | b:1"},
+		{"a,b\n\"1,2\",1\n", `table.AsText("a")`, table.AsText("a"), "a:'1,2' | b:1"},
+		{"a;b\n0,5;1.000\n", `"1.000" in column "b" does not have the decimal comma`, table.AsText("b"), "a:0.5 | b:'1.000'"},
+		{"a\n1\n\n#DIV/0!\n3\n", `line 4: "#DIV/0!"`, table.Missing("#DIV/0!"), "a:1 ? 3"},
+		{"1,2,\n3,4,\n", "table.Header", table.Header("a", "b"), "a:1 3 | b:2 4"},
+		{"1,2\n3,4\n", "table.Skip(0)", table.Skip(0), "1:3 | 2:4"},
+		{"Who,,What\na,b,c\n1,2,3\n", `line 2 has "b" in field 2`, table.Skip(1), "a:1 | b:2 | c:3"},
+		{"a,b\nx,1\ny,2\nTotal,3\n", "table.Rows(2)", table.Rows(2), "a:'x' 'y' | b:1 2"},
+		{"a,b,c\n1,2,3\n4,5", "line 3", table.Rows(1), "a:1 | b:2 | c:3"},
+		{"a\x00\n\x001\x00\n\x00", "zero byte", table.Encoding("utf-16le"), "a:1"},
+		{"rt\n0,5\n1,5\n", "line 2", table.Separator(';'), "rt:0.5 1.5"},
+	} {
+		if _, err := read(t, c.content); err == nil || !strings.Contains(err.Error(), c.problem) {
+			t.Errorf("%q: got %v, want an error with %q", c.content, err, c.problem)
+		}
+		check(t, must(read(t, c.content, c.cure)), c.want)
+	}
+}
+
+func TestBrokenFilesAreRefused(t *testing.T) {
+	for content, want := range map[string]string{
+		",\n":                                   "empty",
+		"a,a\n1,2\n":                            `two columns are named "a"`,
+		"a,b\n1,2\n\"open,2\n3,4\n":             "line 3",
+		"a,b\n1,2\n1,5,2\n3,4\n":                `line 3 has "2" in field 3`,
+		"a,b\n,-\n1,2\n3,4\n":                   "holds units",
+		strings.Repeat("a,", 30_000) + "a\n1\n": "the limit is 20000",
+	} {
+		if _, err := read(t, content); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error with %q", err, want)
+		}
+	}
+	if _, err := table.Read(t.TempDir()); err == nil || !strings.Contains(err.Error(), "ReadAll") {
+		t.Errorf("a folder gave %v", err)
+	}
+}
+
+func TestReadAllDecidesKindsOverAllFiles(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "run [1]")
+	save(t, filepath.Join(dir, "a.csv"), "id,rt\n10,1\n")
+	save(t, filepath.Join(dir, "b.TSV"), "key\tid\nf\t02\n")
+	save(t, filepath.Join(dir, "._a.csv"), "\x00")
+	save(t, filepath.Join(dir, "a.log"), "not a table")
+	check(t, must(table.ReadAll(dir)), "file:'a.csv' 'b.TSV' | id:'10' '02' | rt:1 ? | key:? 'f'")
+
+	dir = t.TempDir()
+	save(t, filepath.Join(dir, "s1", "trials.csv"), "rt\n1\n")
+	save(t, filepath.Join(dir, "s2", "trials.csv"), "rt\n2\n")
+	check(t, must(table.ReadAll(filepath.Join(dir, "*", "trials.csv"))), "file:'s1/trials.csv' 's2/trials.csv' | rt:1 2")
+	if _, err := table.ReadAll(dir); err == nil {
+		t.Error("a folder without tables gave no error")
+	}
+}
+
+func TestReadsAnotherLabsPsychoPyFiles(t *testing.T) {
+	dir := filepath.Join("..", "..", "..", "shared", "data", "lab-files", "psychopy-iat")
+	if _, err := os.Stat(dir); err != nil {
+		t.Skipf("the outside data are absent: %v", err)
+	}
+	check(t, must(table.ReadAll(dir)).GroupBy("participant").Summarise("rows", "count()"), "participant:1 2 3 5 6 7 | rows:220 220 220 220 220 220")
+}
+
+func TestWriteKeepsEveryValueAndNoFormula(t *testing.T) {
+	original := table.New(
+		table.Texts("=name", "=1+1", "'@x", "-5", "a,\"b\"\n\tc", ""),
+		table.Numbers("x", -1.0/3, 1e-300, 1e20, math.Inf(1), math.NaN()),
+		table.Texts("id", "01", "2", "3", "4", ""),
+	).Derive("big", "x > 1")
+	for _, name := range []string{"out.csv", "out.tsv"} {
+		path := save(t, filepath.Join(t.TempDir(), name), "an older file")
+		if err := original.Write(path); err != nil {
+			t.Fatal(err)
+		}
+		check(t, must(table.Read(path)), compact(original))
+		if written := string(must(os.ReadFile(path))); !strings.HasPrefix(written, "'=name") || !strings.Contains(written, "\n'=1+1") {
+			t.Errorf("a formula is not escaped:\n%s", written)
+		}
+	}
+	for _, name := range []string{"out.xlsx", "absent/out.csv"} {
+		if original.Write(filepath.Join(t.TempDir(), name)) == nil {
+			t.Errorf("writing %s gave no error", name)
+		}
+	}
+}
