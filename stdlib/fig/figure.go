@@ -1,0 +1,155 @@
+// Package fig draws figures from tables, for notebooks and for print.
+//
+//	fig.Of(trials).X("bumpiness").Y("rating").Color("gloss").Points().MeanCI()
+//
+// Each call adds one idea and returns a new figure, leaving the old one as it was. Mappings such as
+// [Figure.X] say which column goes where, and hold for the whole figure. Layers such as
+// [Figure.Points] say what is drawn, and take an [Option] or more. [Row], [Column] and [Grid] put
+// figures together as lettered panels.
+//
+// A column of text or booleans makes an axis of categories, in order of first appearance. A mistake,
+// such as a misspelt column or a missing value, is an error when the figure is shown or saved.
+package fig
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/sheen-lab/sheen/stdlib/display"
+	"github.com/sheen-lab/sheen/stdlib/table"
+)
+
+// A Figure describes a plot. It never changes, so any goroutine may use it.
+type Figure struct {
+	page
+	mapping
+	layers       []layer
+	xAxis, yAxis axisSettings
+	facet        string
+	facetColumns int
+	palette      map[string]string
+	legendTitle  string
+	noLegend     bool
+}
+
+// A mapping says which columns of which table a layer draws.
+type mapping struct {
+	data               *table.Table
+	x, y, color, group string
+}
+
+type axisSettings struct {
+	label                  *string
+	limits, ticks          []float64
+	log, free, categorical bool
+}
+
+// Of starts a figure of a table. Until it is given a layer of data, it draws [Figure.Points].
+func Of(data *table.Table) *Figure { return &Figure{mapping: mapping{data: data}} }
+
+func (f *Figure) with(change func(*Figure)) *Figure {
+	changed := *f
+	change(&changed)
+	return &changed
+}
+
+// X puts a column on the horizontal axis.
+func (f *Figure) X(column string) *Figure { return f.with(func(f *Figure) { f.x = column }) }
+
+// Y puts a column on the vertical axis. Categories there make bars and intervals horizontal.
+func (f *Figure) Y(column string) *Figure { return f.with(func(f *Figure) { f.y = column }) }
+
+// Color gives each value of a column its own colour, line and summary. There may be up to 40.
+func (f *Figure) Color(column string) *Figure { return f.with(func(f *Figure) { f.color = column }) }
+
+// Group gives each value of a column its own line and summary, but not its own colour.
+func (f *Figure) Group(column string) *Figure { return f.with(func(f *Figure) { f.group = column }) }
+
+// Facet draws a panel for each value of a column, up to 100, all on the same scales.
+func (f *Figure) Facet(column string) *Figure { return f.with(func(f *Figure) { f.facet = column }) }
+
+// Columns sets how many facets stand side by side.
+func (f *Figure) Columns(count int) *Figure {
+	return f.with(func(f *Figure) { f.facetColumns = count })
+}
+
+// FreeX gives each facet its own range of numbers on the horizontal axis.
+func (f *Figure) FreeX() *Figure { return f.with(func(f *Figure) { f.xAxis.free = true }) }
+
+// FreeY gives each facet its own range of numbers on the vertical axis.
+func (f *Figure) FreeY() *Figure { return f.with(func(f *Figure) { f.yAxis.free = true }) }
+
+// Categorical treats the numbers on the horizontal axis as evenly spaced categories.
+func (f *Figure) Categorical() *Figure { return f.with(func(f *Figure) { f.xAxis.categorical = true }) }
+
+// LogX makes the horizontal axis logarithmic. Every value on it must be above zero.
+func (f *Figure) LogX() *Figure { return f.with(func(f *Figure) { f.xAxis.log = true }) }
+
+// LogY makes the vertical axis logarithmic. Every value on it must be above zero.
+func (f *Figure) LogY() *Figure { return f.with(func(f *Figure) { f.yAxis.log = true }) }
+
+// XLim sets the ends of the horizontal axis, which runs backwards if left is the greater. What lies
+// outside is not drawn, but still counts in means and fits.
+func (f *Figure) XLim(left, right float64) *Figure {
+	return f.with(func(f *Figure) { f.xAxis.limits = []float64{left, right} })
+}
+
+// YLim is [Figure.XLim] for the vertical axis.
+func (f *Figure) YLim(bottom, top float64) *Figure {
+	return f.with(func(f *Figure) { f.yAxis.limits = []float64{bottom, top} })
+}
+
+// XTicks chooses the numbers that are marked on the horizontal axis.
+func (f *Figure) XTicks(values ...float64) *Figure {
+	return f.with(func(f *Figure) { f.xAxis.ticks = slices.Clone(values) })
+}
+
+// YTicks chooses the numbers that are marked on the vertical axis.
+func (f *Figure) YTicks(values ...float64) *Figure {
+	return f.with(func(f *Figure) { f.yAxis.ticks = slices.Clone(values) })
+}
+
+// XLabel replaces the column's name under the horizontal axis; "" removes it.
+func (f *Figure) XLabel(text string) *Figure {
+	return f.with(func(f *Figure) { f.xAxis.label = &text })
+}
+
+// YLabel replaces the column's name beside the vertical axis; "" removes it.
+func (f *Figure) YLabel(text string) *Figure {
+	return f.with(func(f *Figure) { f.yAxis.label = &text })
+}
+
+// ColorLabel gives the legend a title.
+func (f *Figure) ColorLabel(text string) *Figure {
+	return f.with(func(f *Figure) { f.legendTitle = text })
+}
+
+// NoLegend removes the legend.
+func (f *Figure) NoLegend() *Figure { return f.with(func(f *Figure) { f.noLegend = true }) }
+
+// Palette fixes the colours of some values, so that they are the same in every figure. Colours are
+// written as for [Paint]. The palette may name values that this figure does not have.
+func (f *Figure) Palette(colors map[string]string) *Figure {
+	return f.with(func(f *Figure) { f.palette = maps.Clone(colors) })
+}
+
+// Title writes a heading above the figure.
+func (f *Figure) Title(text string) *Figure { return f.with(func(f *Figure) { f.title = text }) }
+
+// Caption writes a note under the figure: the place to say where its numbers come from.
+func (f *Figure) Caption(text string) *Figure { return f.with(func(f *Figure) { f.caption = text }) }
+
+// Size sets the size of the whole figure in millimetres, up to 1,000. A width or height of 0 is
+// chosen to suit the content. Text keeps its size of 7 to 9 points.
+func (f *Figure) Size(width, height float64) *Figure {
+	return f.with(func(f *Figure) { f.width, f.height = width, height })
+}
+
+// Display draws the figure for a notebook.
+func (f *Figure) Display() (display.Content, error) { return show(f) }
+
+// Save writes the figure to a .svg, .pdf or .png file, which is replaced whole or not at all.
+func (f *Figure) Save(path string) error { return save(f, path) }
+
+// String describes the figure in words.
+func (f *Figure) String() string { return describe(f) }

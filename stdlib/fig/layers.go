@@ -1,0 +1,173 @@
+package fig
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot"
+)
+
+// A layer is one kind of mark with its options.
+type layer struct {
+	mapping
+	role role
+	// mark turns the layer's rows in one panel into shapes.
+	mark func(*sketch) error
+	// numbers and text name the columns that the mark reads besides x and y.
+	numbers []string
+	text    string
+
+	unit, paint, name                string
+	within, population, band, dashed bool
+	level, scale, opacity            float64
+}
+
+// A role is what other layers need to know about one.
+type role int
+
+const (
+	rawPoints role = iota
+	bars
+	means
+	lines
+	annotation // of rows, such as labels and given intervals
+	// The roles from here on do not read the x and y columns.
+	guideOfRows
+	guide
+	curve
+	identity
+)
+
+func (r role) readsXY() bool { return r < guideOfRows }
+
+func (f *Figure) add(l layer, options []Option) *Figure {
+	l.level, l.scale, l.opacity = 0.95, 1, 1
+	for _, option := range options {
+		option(&l)
+	}
+	return f.with(func(f *Figure) { f.layers = append(slices.Clip(f.layers), l) })
+}
+
+// Points draws a dot for each row. Dots of one category are spread sideways, the same way each time.
+func (f *Figure) Points(options ...Option) *Figure {
+	return f.add(layer{role: rawPoints, mark: markPoints}, options)
+}
+
+// Labels writes a column's text beside each row's point, keeping clear of points and other labels
+// where there is room. A panel may have up to 200.
+func (f *Figure) Labels(column string, options ...Option) *Figure {
+	return f.add(layer{role: annotation, mark: markLabels, text: column}, options)
+}
+
+// Lines joins the means of y at each x, from left to right, for each colour and group.
+func (f *Figure) Lines(options ...Option) *Figure {
+	return f.add(layer{role: lines, mark: markLines}, options)
+}
+
+// Bars draws a bar from zero to the mean of each category.
+func (f *Figure) Bars(options ...Option) *Figure {
+	return f.add(layer{role: bars, mark: markBars}, options)
+}
+
+// Means draws a dot at the mean of y at each x.
+func (f *Figure) Means(options ...Option) *Figure {
+	return f.add(layer{role: means, mark: markMeans(nil)}, options)
+}
+
+// MeanCI draws each mean with its 95% confidence interval, mean ± t(n − 1) × sd / √n.
+// The mean of one value has no interval. See [Per], [Within], [Level] and [Band].
+func (f *Figure) MeanCI(options ...Option) *Figure {
+	return f.add(layer{role: means, mark: markMeans(confidenceMargin)}, options)
+}
+
+// MeanSEM is like [Figure.MeanCI], with mean ± sd / √n.
+func (f *Figure) MeanSEM(options ...Option) *Figure {
+	return f.add(layer{role: means, mark: markMeans(standardError)}, options)
+}
+
+// MeanSD is like [Figure.MeanCI], with mean ± sd.
+func (f *Figure) MeanSD(options ...Option) *Figure {
+	return f.add(layer{role: means, mark: markMeans(standardDeviation)}, options)
+}
+
+// XError draws x ± a column for each row that has a value there.
+func (f *Figure) XError(column string, options ...Option) *Figure {
+	return f.add(layer{role: annotation, mark: markIntervals(horizontal), numbers: []string{column}}, options)
+}
+
+// YError draws y ± a column for each row that has a value there.
+func (f *Figure) YError(column string, options ...Option) *Figure {
+	return f.add(layer{role: annotation, mark: markIntervals(vertical), numbers: []string{column}}, options)
+}
+
+// XRange draws a horizontal interval between two columns for each row that has values there.
+func (f *Figure) XRange(low, high string, options ...Option) *Figure {
+	return f.add(layer{role: annotation, mark: markIntervals(horizontal), numbers: []string{low, high}}, options)
+}
+
+// YRange draws a vertical interval between two columns for each row that has values there.
+func (f *Figure) YRange(low, high string, options ...Option) *Figure {
+	return f.add(layer{role: annotation, mark: markIntervals(vertical), numbers: []string{low, high}}, options)
+}
+
+// Fit draws the least-squares line of y on x for each colour and group. On a logarithmic axis it
+// is fitted to the logarithms, so that it is straight.
+func (f *Figure) Fit(options ...Option) *Figure {
+	return f.add(layer{role: lines, mark: markFit}, options)
+}
+
+// Curve draws y = function(x) across the data, such as the Predict method of a fitted model.
+func (f *Figure) Curve(function func(float64) float64, options ...Option) *Figure {
+	return f.add(layer{role: curve, mark: markCurve(function)}, options)
+}
+
+// Identity draws the line y = x. Unless they have limits, both axes get the same range.
+func (f *Figure) Identity(options ...Option) *Figure {
+	return f.add(layer{role: identity, mark: markCurve(func(x float64) float64 { return x }), dashed: true}, options)
+}
+
+// HLine draws a dashed grey line across the panel at y.
+func (f *Figure) HLine(y float64, options ...Option) *Figure {
+	return f.add(layer{role: guide, mark: markGuide(vertical, y), dashed: true}, options)
+}
+
+// VLine draws a dashed grey line up the panel at x.
+func (f *Figure) VLine(x float64, options ...Option) *Figure {
+	return f.add(layer{role: guide, mark: markGuide(horizontal, x), dashed: true}, options)
+}
+
+// HBand shades the panel between two values of y, behind the data.
+func (f *Figure) HBand(low, high float64, options ...Option) *Figure {
+	return f.add(layer{role: guide, mark: markGuide(vertical, low, high)}, options)
+}
+
+// VBand shades the panel between two values of x, behind the data.
+func (f *Figure) VBand(low, high float64, options ...Option) *Figure {
+	return f.add(layer{role: guide, mark: markGuide(horizontal, low, high)}, options)
+}
+
+// HBandOf is [Figure.HBand] with its ends in two columns, so that each facet can have its own.
+func (f *Figure) HBandOf(low, high string, options ...Option) *Figure {
+	return f.add(layer{role: guideOfRows, mark: markGuidesOfRows(vertical), numbers: []string{low, high}}, options)
+}
+
+// VBandOf is [Figure.VBand] with its ends in two columns, so that each facet can have its own.
+func (f *Figure) VBandOf(low, high string, options ...Option) *Figure {
+	return f.add(layer{role: guideOfRows, mark: markGuidesOfRows(horizontal), numbers: []string{low, high}}, options)
+}
+
+// Add draws any of gonum's plotters in each panel, and widens the axes to its range.
+func (f *Figure) Add(plotter plot.Plotter) *Figure {
+	return f.add(layer{role: guide, mark: func(s *sketch) error {
+		added := shape{kind: foreignShape, plotter: plotter}
+		if ranger, ok := plotter.(plot.DataRanger); ok {
+			left, right, bottom, top := ranger.DataRange()
+			added.points = []point{{left, bottom}, {right, top}}
+		}
+		s.emit(noColor, added)
+		return nil
+	}}, nil)
+}
+
+// edge, as a coordinate, is the end of its axis.
+var edge = math.Inf(1)

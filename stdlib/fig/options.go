@@ -1,0 +1,61 @@
+package fig
+
+import "github.com/sheen-lab/sheen/stdlib/table"
+
+// An Option changes one layer.
+type Option func(*layer)
+
+// From draws a layer from another table. If that table lacks the figure's colour or group column,
+// the layer goes without; if it lacks the facet column, the layer appears in every facet.
+func From(data *table.Table) Option { return func(l *layer) { l.data = data } }
+
+// X gives a layer its own column for the horizontal axis.
+func X(column string) Option { return func(l *layer) { l.x = column } }
+
+// Y gives a layer its own column for the vertical axis.
+func Y(column string) Option { return func(l *layer) { l.y = column } }
+
+// Color gives a layer its own column for colours.
+func Color(column string) Option { return func(l *layer) { l.color = column } }
+
+// Group gives a layer its own column for groups, such as one line for each observer.
+func Group(column string) Option { return func(l *layer) { l.group = column } }
+
+// Per first averages the rows of each observer, or other unit, in each condition. Points are then
+// observers, and an interval's n is the number of observers, not of trials.
+func Per(unit string) Option { return func(l *layer) { l.unit = unit } }
+
+// Within is [Per] for repeated measures: intervals leave out the differences between observers'
+// overall means. With m conditions in a panel, each value becomes
+//
+//	condition mean + (value − observer mean − condition mean + grand mean) × √(m / (m − 1)).
+//
+// Every observer must have every condition. Such intervals are for comparing conditions.
+//
+// Reference: Morey (2008), Tutorials in Quantitative Methods for Psychology 4, 61–64.
+func Within(unit string) Option { return func(l *layer) { l.unit, l.within = unit, true } }
+
+// Level sets the confidence of [Figure.MeanCI], such as 0.99.
+func Level(confidence float64) Option { return func(l *layer) { l.level = confidence } }
+
+// Population makes [Figure.MeanSD] and [Figure.MeanSEM] divide by n, not n − 1, as NumPy does.
+func Population() Option { return func(l *layer) { l.population = true } }
+
+// Band draws intervals as a shaded band, and their means as a line.
+func Band() Option { return func(l *layer) { l.band = true } }
+
+// Paint draws a whole layer in one colour: "#rrggbb", or blue, vermilion, green, orange, purple,
+// sky, yellow, black, indigo, wine, olive, teal, grey, or red for vermilion.
+func Paint(color string) Option { return func(l *layer) { l.paint = color } }
+
+// Named gives a whole layer one entry in the legend.
+func Named(name string) Option { return func(l *layer) { l.name = name } }
+
+// Dashed draws a layer's lines dashed.
+func Dashed() Option { return func(l *layer) { l.dashed = true } }
+
+// Scale multiplies the size of a layer's points and the width of its lines, by up to 20.
+func Scale(factor float64) Option { return func(l *layer) { l.scale = factor } }
+
+// Opacity makes a layer fainter: 0 is invisible, and 1 as usual.
+func Opacity(opacity float64) Option { return func(l *layer) { l.opacity = opacity } }

@@ -1,0 +1,111 @@
+package fig
+
+import (
+	"fmt"
+	"strings"
+
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+const (
+	maxSide              = 1000 // millimetres
+	pageMargin vg.Length = 4
+)
+
+// A page holds what figures and layouts have in common.
+type page struct {
+	title, caption string
+	width, height  float64 // in millimetres; 0 to choose
+}
+
+func millimetres(length float64) vg.Length { return vg.Length(length) * vg.Millimeter }
+
+func (p page) check() error {
+	for _, side := range []float64{p.width, p.height} {
+		if side != 0 && !(side >= 10 && side <= maxSide) {
+			return fmt.Errorf("Size(%v, %v) is not from 10 to %d millimetres each way", p.width, p.height, maxSide)
+		}
+	}
+	return nil
+}
+
+func (p page) describe(content string) string {
+	if p.title != "" {
+		content = p.title + ": " + content
+	}
+	return strings.TrimSpace(content + "\n" + p.caption)
+}
+
+// A heading is a page's letter, title and caption, wrapped to a width.
+type heading struct {
+	letter, title, caption string
+	indent, above, below   vg.Length
+}
+
+func (p page) heading(letter string, width vg.Length) heading {
+	h := heading{letter: letter, caption: captionText.wrap(p.caption, width)}
+	if letter != "" {
+		h.indent = letterText.width(letter) + 6
+	}
+	h.title = titleText.wrap(p.title, width-h.indent)
+	if h.above = max(titleText.height(h.title), letterText.height(letter)); h.title != "" {
+		h.above += 2
+	}
+	if h.caption != "" {
+		h.below = captionText.height(h.caption) + 4
+	}
+	return h
+}
+
+func (h heading) draw(c draw.Canvas) {
+	letterText.draw(c, h.letter, vg.Point{X: c.Min.X, Y: c.Max.Y}, topLeft, 0)
+	titleText.draw(c, h.title, vg.Point{X: c.Min.X + h.indent, Y: c.Max.Y - 0.5}, topLeft, 0)
+	captionText.draw(c, h.caption, c.Min, anchor{}, 0)
+}
+
+// A painter draws something, and describes it in words.
+type painter interface {
+	fmt.Stringer
+	draw(c draw.Canvas, least insets) error
+}
+
+// A block is a figure or layout that is ready to be drawn at any size.
+type block interface {
+	painter
+	naturalWidth() vg.Length
+	// measure returns the insets and the height that suit a width.
+	measure(width vg.Length, least insets) (insets, vg.Length, error)
+}
+
+// A drawing is a painter at its final size.
+type drawing struct {
+	painter
+	size vg.Point
+}
+
+func newDrawing(part Part) (drawing, error) {
+	b, err := part.prepare(nil)
+	if err != nil {
+		return drawing{}, err
+	}
+	d := drawing{painter: b, size: vg.Point{X: b.naturalWidth(), Y: millimetres(part.settings().height)}}
+	if d.size.Y == 0 {
+		if _, d.size.Y, err = b.measure(d.size.X-2*pageMargin, insets{}); err != nil {
+			return drawing{}, err
+		}
+		d.size.Y += 2 * pageMargin
+	}
+	if longest := max(d.size.X, d.size.Y); longest > millimetres(maxSide) {
+		return drawing{}, fmt.Errorf("a side would be %.0f mm long, and the limit is %d", longest/vg.Millimeter, maxSide)
+	}
+	return d, nil
+}
+
+// paint gives the drawing a white ground, so that it reads the same in a dark theme.
+func (d drawing) paint(target vg.Canvas) error {
+	c := draw.NewCanvas(target, d.size.X, d.size.Y)
+	c.SetColor(white)
+	c.Fill(c.Path())
+	return d.draw(draw.Crop(c, pageMargin, -pageMargin, pageMargin, -pageMargin), insets{})
+}

@@ -1,0 +1,159 @@
+package fig
+
+import (
+	"bytes"
+	"fmt"
+	"image"
+	"image/color"
+	"math"
+
+	"codeberg.org/go-pdf/fpdf"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/vg"
+)
+
+// A pdfCanvas is a [vg.Canvas]. Gonum's own garbles text outside ASCII, such as "R²", fails on
+// bold text and darkens translucent colours.
+type pdfCanvas struct {
+	doc    *fpdf.Fpdf
+	height float64
+	fonts  map[string]bool
+	// pen is applied before each mark, because fpdf does not know what Pop restores.
+	pen    pen
+	saved  []pen
+	images int
+}
+
+type pen struct {
+	ink    color.NRGBA
+	width  vg.Length
+	dashes []float64
+	offset vg.Length
+}
+
+func (d drawing) pdf() ([]byte, error) {
+	doc := fpdf.NewCustom(&fpdf.InitType{UnitStr: "pt", Size: fpdf.SizeType{Wd: d.size.X.Points(), Ht: d.size.Y.Points()}})
+	doc.AddPage()
+	doc.SetLineJoinStyle("round")
+	canvas := &pdfCanvas{doc: doc, height: d.size.Y.Points(), fonts: map[string]bool{}}
+	vg.Initialize(canvas)
+	canvas.Push()
+	if err := d.paint(canvas); err != nil {
+		return nil, err
+	}
+	canvas.Pop()
+	var content bytes.Buffer
+	err := doc.Output(&content)
+	return content.Bytes(), err
+}
+
+// flip converts to fpdf's coordinates, which run downwards.
+func (c *pdfCanvas) flip(p vg.Point) (x, y float64) { return p.X.Points(), c.height - p.Y.Points() }
+
+func (c *pdfCanvas) SetLineWidth(width vg.Length) { c.pen.width = width }
+
+func (c *pdfCanvas) SetLineDash(pattern []vg.Length, offset vg.Length) {
+	c.pen.dashes, c.pen.offset = nil, offset
+	for _, length := range pattern {
+		c.pen.dashes = append(c.pen.dashes, length.Points())
+	}
+}
+
+func (c *pdfCanvas) SetColor(ink color.Color) {
+	if ink == nil {
+		ink = color.Black
+	}
+	c.pen.ink = color.NRGBAModel.Convert(ink).(color.NRGBA)
+}
+
+func (c *pdfCanvas) Rotate(angle float64) {
+	sin, cos := math.Sincos(angle)
+	c.doc.Transform(fpdf.TransformMatrix{A: cos, B: sin, C: -sin, D: cos})
+}
+
+func (c *pdfCanvas) Translate(by vg.Point) {
+	c.doc.Transform(fpdf.TransformMatrix{A: 1, D: 1, E: by.X.Points(), F: by.Y.Points()})
+}
+
+func (c *pdfCanvas) Scale(x, y float64) { c.doc.Transform(fpdf.TransformMatrix{A: x, D: y}) }
+
+func (c *pdfCanvas) Push() {
+	c.saved = append(c.saved, c.pen)
+	c.doc.TransformBegin()
+}
+
+func (c *pdfCanvas) Pop() {
+	c.pen, c.saved = c.saved[len(c.saved)-1], c.saved[:len(c.saved)-1]
+	c.doc.TransformEnd()
+}
+
+func (c *pdfCanvas) applyInk() {
+	r, g, b := int(c.pen.ink.R), int(c.pen.ink.G), int(c.pen.ink.B)
+	c.doc.SetDrawColor(r, g, b)
+	c.doc.SetFillColor(r, g, b)
+	c.doc.SetTextColor(r, g, b)
+	c.doc.SetAlpha(float64(c.pen.ink.A)/255, "Normal")
+}
+
+func (c *pdfCanvas) Stroke(path vg.Path) {
+	if c.pen.width > 0 {
+		c.doc.SetLineWidth(c.pen.width.Points())
+		c.doc.SetDashPattern(c.pen.dashes, c.pen.offset.Points())
+		c.trace(path, "D")
+	}
+}
+
+func (c *pdfCanvas) Fill(path vg.Path) { c.trace(path, "F") }
+
+func (c *pdfCanvas) trace(path vg.Path, style string) {
+	c.applyInk()
+	for _, step := range path {
+		x, y := c.flip(step.Pos)
+		switch step.Type {
+		case vg.MoveComp:
+			c.doc.MoveTo(x, y)
+		case vg.LineComp:
+			c.doc.LineTo(x, y)
+		case vg.ArcComp:
+			const degrees = 180 / math.Pi
+			c.doc.ArcTo(x, y, step.Radius.Points(), step.Radius.Points(), 0, step.Start*degrees, (step.Start+step.Angle)*degrees)
+		case vg.CurveComp:
+			x0, y0 := c.flip(step.Control[0])
+			if len(step.Control) == 1 {
+				c.doc.CurveTo(x0, y0, x, y)
+			} else {
+				x1, y1 := c.flip(step.Control[1])
+				c.doc.CurveBezierCubicTo(x0, y0, x1, y1, x, y)
+			}
+		case vg.CloseComp:
+			c.doc.ClosePath()
+		}
+	}
+	c.doc.DrawPath(style)
+}
+
+func (c *pdfCanvas) FillString(face font.Face, at vg.Point, text string) {
+	name := face.Name()
+	if !c.fonts[name] {
+		var source bytes.Buffer
+		_, err := face.Face.WriteSourceTo(nil, &source)
+		c.doc.SetError(err)
+		c.doc.AddUTF8FontFromBytes(name, "", source.Bytes())
+		c.fonts[name] = true
+	}
+	c.applyInk()
+	c.doc.SetFont(name, "", face.Font.Size.Points())
+	x, y := c.flip(at)
+	c.doc.Text(x, y, text)
+}
+
+func (c *pdfCanvas) DrawImage(box vg.Rectangle, picture image.Image) {
+	encoded, err := encodePNG(picture)
+	c.doc.SetError(err)
+	c.images++
+	name, options := fmt.Sprint("image", c.images), fpdf.ImageOptions{ImageType: "png", AllowNegativePosition: true}
+	c.doc.RegisterImageOptionsReader(name, options, bytes.NewReader(encoded))
+	c.doc.SetAlpha(1, "Normal")
+	x, y := c.flip(vg.Point{X: box.Min.X, Y: box.Max.Y})
+	c.doc.ImageOptions(name, x, y, box.Size().X.Points(), box.Size().Y.Points(), false, options, 0, "")
+}
