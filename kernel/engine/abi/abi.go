@@ -1,0 +1,63 @@
+// Package abi gathers what the engine knows of Go's runtime. The functions it links to are among
+// those that the Go team keeps stable for outside use (go.dev/issue/67401).
+package abi
+
+import (
+	"reflect"
+	"unsafe"
+)
+
+// An Itab is the head of the method table to which a non-empty interface value points.
+type Itab struct {
+	Interface, Type unsafe.Pointer
+	Hash            uint32
+}
+
+// Words is the layout of an interface value.
+type Words struct{ Tag, Data unsafe.Pointer }
+
+// Static returns a pointer to memory that the collector does not manage.
+func Static(address uintptr) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&address)) }
+
+// ItabAt returns the method table at an address.
+func ItabAt(address uintptr) *Itab { return (*Itab)(Static(address)) }
+
+// FindItab returns the runtime's method table for two type descriptors, or nil if the type does
+// not implement the interface.
+func FindItab(inter, concrete unsafe.Pointer) *Itab { return getitab(inter, concrete, true) }
+
+// Data returns the second word of v: v itself, if it is a pointer or a function.
+func Data(v any) unsafe.Pointer { return (*Words)(unsafe.Pointer(&v)).Data }
+
+// Descriptor returns the runtime's record of a type.
+func Descriptor(t reflect.Type) unsafe.Pointer { return Data(t) }
+
+// TypeAt is the inverse of Descriptor.
+func TypeAt(descriptor unsafe.Pointer) reflect.Type {
+	return reflect.TypeOf(*(*any)(unsafe.Pointer(&Words{Tag: descriptor})))
+}
+
+// LinkedTypes returns the unnamed types that print as name and are part of the program or of a
+// plugin, earliest first. Types that package reflect made are not among them.
+func LinkedTypes(name string) []reflect.Type {
+	var found []reflect.Type
+	for _, descriptor := range typesByString(name) {
+		found = append(found, TypeAt(descriptor))
+	}
+	return found
+}
+
+// Labels identifies the profiler labels of the calling goroutine, which new goroutines inherit.
+func Labels() unsafe.Pointer { return getProfLabel() }
+
+// StackSize returns the size of the calling goroutine's stack, in bytes.
+func StackSize() uintptr
+
+//go:linkname getitab runtime.getitab
+func getitab(inter, concrete unsafe.Pointer, canFail bool) *Itab
+
+//go:linkname typesByString reflect.typesByString
+func typesByString(name string) []unsafe.Pointer
+
+//go:linkname getProfLabel runtime/pprof.runtime_getProfLabel
+func getProfLabel() unsafe.Pointer

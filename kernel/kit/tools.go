@@ -1,0 +1,117 @@
+package kit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+)
+
+// A ToolError is what the compiler or linker printed when it failed.
+type ToolError struct{ Tool, Output string }
+
+func (e *ToolError) Error() string { return e.Tool + ": " + e.Output }
+
+// Compile compiles a main package in dir, which holds a file named importcfg.
+func (k Kit) Compile(ctx context.Context, dir, source, object string) error {
+	return k.run(ctx, dir, "compile", "-p", "main", "-dynlink", "-dwarf=false", "-nolocalimports",
+		"-trimpath", dir, "-importcfg", "importcfg", "-o", object, source)
+}
+
+// Link links an object in dir, which holds a file named importcfg.
+func (k Kit) Link(ctx context.Context, dir, object, output string, flags ...string) error {
+	flags = append(flags, "-w", "-importcfg", "importcfg", "-extld", compiler(), "-o", output, object)
+	err := k.run(ctx, dir, "link", flags...)
+	if err != nil && ctx.Err() == nil {
+		return cmp.Or(CheckCompiler(), err)
+	}
+	return err
+}
+
+func (k Kit) run(ctx context.Context, dir, tool string, args ...string) error {
+	command := exec.CommandContext(ctx, k.tool(tool), args...)
+	command.Dir = dir
+	// Go's settings in the user's environment would make objects that do not fit the archives.
+	for _, setting := range os.Environ() {
+		if !strings.HasPrefix(setting, "GO") {
+			command.Env = append(command.Env, setting)
+		}
+	}
+	command.Env = append(command.Env, "TMPDIR="+dir, "GOGC=400")
+	output, err := command.CombinedOutput()
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if err != nil {
+		return &ToolError{Tool: tool, Output: cmp.Or(strings.TrimSpace(string(output)), err.Error())}
+	}
+	return nil
+}
+
+func compiler() string { return cmp.Or(strings.TrimSpace(os.Getenv("CC")), defaultCompiler()) }
+
+func defaultCompiler() string {
+	if _, err := exec.LookPath("gcc"); err == nil {
+		return "gcc"
+	}
+	return "cc"
+}
+
+// CheckCompiler reports a C compiler that is missing or cannot link a program, and the cure.
+func CheckCompiler() error {
+	dir, err := os.MkdirTemp("", "sheen-cc-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	words := append(strings.Fields(compiler()), "-x", "c", "-", "-o", filepath.Join(dir, "probe"))
+	command := exec.Command(words[0], words[1:]...)
+	command.Stdin = strings.NewReader("#include <stdlib.h>\nint main(void) { return 0; }\n")
+	output, err := command.CombinedOutput()
+	if err == nil {
+		return nil
+	}
+	cure := "`sudo apt install build-essential` (Debian, Ubuntu, WSL), `sudo dnf install gcc` (Fedora) " +
+		"or `conda install -c conda-forge c-compiler`"
+	if runtime.GOOS == "darwin" {
+		cure = "`xcode-select --install`"
+	}
+	return fmt.Errorf("sheen needs a C compiler, and %q does not work (%s). Get one with %s, or name yours in CC",
+		words[0], cmp.Or(strings.TrimSpace(string(output)), err.Error()), cure)
+}
+
+// Go returns a go command for the module in moduleDir, on the exact toolchain that its go.mod
+// names. The go command downloads that toolchain if it is not the one installed.
+func Go(ctx context.Context, moduleDir string, args ...string) *exec.Cmd {
+	command := exec.CommandContext(ctx, "go", args...)
+	command.Dir = moduleDir
+	toolchain, err := toolchainOf(moduleDir)
+	command.Err = errors.Join(command.Err, err)
+	command.Env = append(os.Environ(), "GOTOOLCHAIN="+toolchain, "GOFLAGS=-buildvcs=false", "GOWORK=off",
+		"CGO_ENABLED=1", "CC="+compiler(), "GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH,
+		"GOAMD64=v1", "GOARM64=v8.0", "GOEXPERIMENT=", "GOROOT=")
+	return command
+}
+
+func toolchainOf(moduleDir string) (string, error) {
+	path := filepath.Join(moduleDir, "go.mod")
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	module, err := modfile.Parse(path, text, nil)
+	if err != nil {
+		return "", err
+	}
+	if module.Toolchain == nil {
+		return "", fmt.Errorf("%s has no toolchain line", path)
+	}
+	return module.Toolchain.Name, nil
+}
