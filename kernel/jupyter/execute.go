@@ -1,0 +1,149 @@
+package jupyter
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sheen-lab/sheen/kernel/cell"
+)
+
+// A cell can fail before the rest of a Run All has reached the kernel. Its failure is therefore
+// held back until no cell has arrived for burstGap, but for at most longestBurst.
+const (
+	burstGap     = 50 * time.Millisecond
+	longestBurst = 2 * time.Second
+)
+
+// cells is the state of execution.
+type cells struct {
+	lastArrival atomic.Pointer[time.Time]
+
+	// Only the goroutine that answers the queue uses these.
+	count       int
+	abortBefore time.Time
+
+	mu        sync.Mutex
+	addressee addressee
+}
+
+// An addressee is where outputs go.
+type addressee struct {
+	parent json.RawMessage // the header of the latest request that was not silent
+	count  int
+	// divert, if not nil, takes the outputs of a silent request or a user expression.
+	divert func(cell.Output)
+}
+
+func (s *Server) execute(r *request) (object, error) {
+	asked := struct {
+		Code            string
+		Silent          bool
+		StoreHistory    bool              `json:"store_history"`
+		StopOnError     bool              `json:"stop_on_error"`
+		UserExpressions map[string]string `json:"user_expressions"`
+	}{StoreHistory: true, StopOnError: true}
+	if err := json.Unmarshal(r.Content, &asked); err != nil {
+		return nil, err
+	}
+	if r.arrived.Before(s.abortBefore) {
+		// The specification deprecates "aborted", but front ends tell skipped cells by it.
+		return object{"status": "aborted"}, nil
+	}
+
+	var failure *cell.Failure
+	if asked.Silent {
+		_, failure = s.executeUnseen(asked.Code)
+	} else {
+		if asked.StoreHistory {
+			s.count++
+		}
+		s.publish(r.Header, "execute_input", object{"code": asked.Code, "execution_count": s.count})
+		s.mu.Lock()
+		s.addressee = addressee{parent: r.Header, count: s.count}
+		s.mu.Unlock()
+		failure = s.runner.Execute(cell.Request{Code: asked.Code, Count: s.count})
+	}
+
+	if failure == nil {
+		values := s.evaluate(asked.UserExpressions)
+		return object{"status": "ok", "execution_count": s.count, "payload": []any{}, "user_expressions": values}, nil
+	}
+	if !asked.Silent {
+		if asked.StopOnError {
+			s.abortQueued()
+		}
+		s.publish(r.Header, "error", FailureContent(failure))
+	}
+	reply := errorContent(failure)
+	reply["execution_count"] = s.count
+	return reply, nil
+}
+
+// abortQueued dooms the cells that were sent before anyone could know of a failure.
+func (s *Server) abortQueued() {
+	for began := time.Now(); time.Since(began) < longestBurst; {
+		wait := burstGap - time.Since(*s.lastArrival.Load())
+		if wait <= 0 {
+			break
+		}
+		time.Sleep(wait)
+	}
+	s.abortBefore = time.Now()
+}
+
+// executeUnseen runs code without publishing its outputs, and returns its value, if it has one.
+func (s *Server) executeUnseen(code string) (value cell.Output, failure *cell.Failure) {
+	s.divertTo(func(output cell.Output) {
+		if output.Kind == cell.Result {
+			value = output
+		}
+	})
+	failure = s.runner.Execute(cell.Request{Code: code, Count: s.count})
+	s.divertTo(nil)
+	return value, failure
+}
+
+func (s *Server) divertTo(divert func(cell.Output)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.addressee.divert = divert
+}
+
+func (s *Server) evaluate(expressions map[string]string) object {
+	values := object{}
+	for _, name := range slices.Sorted(maps.Keys(expressions)) {
+		value, failure := s.executeUnseen(expressions[name])
+		if failure != nil {
+			values[name] = errorContent(failure)
+			continue
+		}
+		content := bundle(value)
+		content["status"] = "ok"
+		values[name] = content
+	}
+	return values
+}
+
+// output publishes what a cell, or a goroutine that outlived its cell, wrote.
+func (s *Server) output(output cell.Output) {
+	s.mu.Lock()
+	to := s.addressee
+	// An update changes what is on the screen already, so even a silent request makes it.
+	if to.divert != nil && output.Kind != cell.Update {
+		defer s.mu.Unlock()
+		to.divert(output)
+		return
+	}
+	s.mu.Unlock()
+
+	kind, content := OutputContent(output, to.count)
+	if output.DisplayID != "" {
+		content["transient"] = object{"display_id": output.DisplayID}
+	}
+	s.publish(to.parent, kind, content)
+	s.iopub.Pace(s.serving)
+}
