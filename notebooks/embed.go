@@ -1,0 +1,9 @@
+// Package notebooks holds the notebooks that come with sheen, for `sheen lab` to hand out.
+package notebooks
+
+import "embed"
+
+// Files holds the notebooks under the paths that they have in this folder.
+//
+//go:embed *
+var Files embed.FS
