@@ -28,6 +28,8 @@ type axis struct {
 	axisSettings
 	title      string
 	categories levels
+	// neverSlant is set where slanted labels would run into the panels of a short last row.
+	neverSlant bool
 }
 
 type panel struct {
@@ -105,6 +107,7 @@ func (c *chart) chooseAxes() error {
 	}
 	for d := range c.axes {
 		a := &c.axes[d]
+		a.free = a.free && !a.categorical
 		if a.label != nil {
 			a.title = *a.label
 		}
@@ -155,6 +158,8 @@ func (c *chart) makePanels() {
 	if c.panels == nil {
 		c.panels = []*panel{{}}
 	}
+	columns, rows := c.grid()
+	c.axes[horizontal].neverSlant = len(c.panels) < columns*rows
 }
 
 // explainsItself reports whether a column's values can stand without its name, as words can.

@@ -34,8 +34,8 @@ type Figure struct {
 
 // A mapping says which columns of which table a layer draws.
 type mapping struct {
-	data               *table.Table
-	x, y, color, group string
+	data                     *table.Table
+	x, y, color, group, unit string
 }
 
 type axisSettings struct {
@@ -64,6 +64,10 @@ func (f *Figure) Color(column string) *Figure { return f.with(func(f *Figure) { 
 
 // Group gives each value of a column its own line and summary, but not its own colour.
 func (f *Figure) Group(column string) *Figure { return f.with(func(f *Figure) { f.group = column }) }
+
+// Per first averages the rows of each observer, or other unit, in each condition. Points are then
+// observers, each observer counts equally in a mean, and an interval's n is the number of observers.
+func (f *Figure) Per(unit string) *Figure { return f.with(func(f *Figure) { f.unit = unit }) }
 
 // Facet draws a panel for each value of a column, up to 100, all on the same scales.
 func (f *Figure) Facet(column string) *Figure { return f.with(func(f *Figure) { f.facet = column }) }

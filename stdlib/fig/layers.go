@@ -17,7 +17,7 @@ type layer struct {
 	numbers []string
 	text    string
 
-	unit, paint, name                string
+	paint, name                      string
 	within, population, band, dashed bool
 	level, scale, opacity            float64
 }
@@ -116,7 +116,7 @@ func (f *Figure) Fit(options ...Option) *Figure {
 	return f.add(layer{role: lines, mark: markFit}, options)
 }
 
-// Curve draws y = function(x) across the data, such as the Predict method of a fitted model.
+// Curve draws y = function(x) across the data. For a curve that is a table, give [From] to [Figure.Lines].
 func (f *Figure) Curve(function func(float64) float64, options ...Option) *Figure {
 	return f.add(layer{role: curve, mark: markCurve(function)}, options)
 }

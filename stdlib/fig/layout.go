@@ -111,7 +111,7 @@ func (l *Layout) prepare(next *rune) (block, error) {
 	case l == nil || len(l.parts) == 0 || slices.Contains(l.parts, nil):
 		return nil, errors.New("a layout is empty, or has a part that is nil")
 	case l.weights != nil && (len(l.weights) < len(l.parts) || !(slices.Min(l.weights) > 0 && slices.Max(l.weights) < maxMagnitude)):
-		return nil, fmt.Errorf("Shares%v does not give each of %d parts a share above zero", l.weights, len(l.parts))
+		return nil, fmt.Errorf("the shares %v do not give each of %d parts a share above zero", l.weights, len(l.parts))
 	}
 	if next == nil {
 		next = new('a')

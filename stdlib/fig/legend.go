@@ -23,6 +23,7 @@ type legendEntry struct {
 	text   string
 	level  int      // noColor for the title
 	offset vg.Point // from the legend's top left corner
+	key    samples
 }
 
 func (c *chart) legend(width vg.Length) (l legend) {
@@ -39,7 +40,7 @@ func (c *chart) legend(width vg.Length) (l legend) {
 	}
 	for level, name := range c.colors.names {
 		if !repeated || slices.ContainsFunc(c.layers, func(l layer) bool { return l.name == name }) {
-			l.entries = append(l.entries, legendEntry{text: name, level: level})
+			l.entries = append(l.entries, legendEntry{text: name, level: level, key: c.samples(level)})
 		}
 	}
 	if len(l.entries) == 0 {
@@ -63,44 +64,51 @@ func (c *chart) legend(width vg.Length) (l legend) {
 	return l
 }
 
-func (e legendEntry) indent() vg.Length {
-	if e.level == noColor {
-		return 0
+// samples holds a shape of each kind that is drawn in one colour.
+type samples [labelShape + 1]*shape
+
+func (c *chart) samples(level int) (found samples) {
+	for _, p := range c.panels {
+		for i, s := range p.shapes {
+			if s.level == level {
+				found[s.kind] = &p.shapes[i]
+			}
+		}
 	}
-	return keyWidth + tickGap
+	if found[dotShape] != nil || found[barShape] != nil {
+		found[whiskerShape] = nil
+	}
+	return found
+}
+
+// indent returns the room that the entry's key takes.
+func (e legendEntry) indent() vg.Length {
+	switch {
+	case e.level == noColor:
+		return 0
+	case slices.ContainsFunc(e.key[:dotShape], func(s *shape) bool { return s != nil }):
+		return keyWidth + tickGap
+	default:
+		return keyWidth/2 + tickGap
+	}
 }
 
 func (c *chart) drawLegend(canvas draw.Canvas, l legend, corner vg.Point) {
 	for _, entry := range l.entries {
 		left := corner.Add(entry.offset).Add(vg.Point{Y: -legendLine / 2})
+		right, up := left.Add(vg.Point{X: entry.indent() - tickGap}), vg.Point{Y: 3}
 		tickText.draw(canvas, entry.text, left.Add(vg.Point{X: entry.indent()}), middleLeft, 0)
-		if entry.level != noColor {
-			c.drawKey(canvas, entry.level, left)
-		}
-	}
-}
-
-// drawKey draws a small sample of each kind of shape that has the level's colour.
-func (c *chart) drawKey(canvas draw.Canvas, level int, left vg.Point) {
-	var samples [labelShape + 1]*shape
-	for _, p := range c.panels {
-		for i, s := range p.shapes {
-			if s.level == level {
-				samples[s.kind] = &p.shapes[i]
+		for _, s := range entry.key {
+			switch {
+			case s == nil:
+			case s.kind <= bandShape:
+				canvas.FillPolygon(s.ink, []vg.Point{left.Sub(up), right.Sub(up), right.Add(up), left.Add(up)})
+			case s.kind < dotShape:
+				canvas.StrokeLines(s.lineStyle(), []vg.Point{left, right})
+			case s.kind == dotShape:
+				dot := draw.GlyphStyle{Color: c.inks[entry.level], Radius: 1.9, Shape: draw.CircleGlyph{}}
+				canvas.DrawGlyphNoClip(dot, left.Add(right).Scale(0.5))
 			}
-		}
-	}
-	right := left.Add(vg.Point{X: keyWidth})
-	for _, s := range samples {
-		switch {
-		case s == nil:
-		case s.kind <= bandShape:
-			up := vg.Point{Y: 3}
-			canvas.FillPolygon(s.ink, []vg.Point{left.Sub(up), right.Sub(up), right.Add(up), left.Add(up)})
-		case s.kind <= lineShape, s.kind == whiskerShape && samples[dotShape] == nil && samples[barShape] == nil:
-			canvas.StrokeLines(s.lineStyle(), []vg.Point{left, right})
-		case s.kind == dotShape:
-			canvas.DrawGlyphNoClip(draw.GlyphStyle{Color: c.inks[level], Radius: 1.9, Shape: draw.CircleGlyph{}}, left.Add(right).Scale(0.5))
 		}
 	}
 }

@@ -112,16 +112,18 @@ func (s *sketch) emitDots(level int, points []point) {
 			seen[p[along]]++
 		}
 	}
-	dots := shape{kind: dotShape, points: points, size: 1.9, transparency: 0.12}
-	switch count := len(points) * len(s.series); {
+	dots := shape{kind: dotShape, points: points, size: s.dotRadius(), transparency: 0.12}
+	count := s.layer.data.Len() / len(s.panels)
+	if s.layer.unit != "" {
+		count = 0 // far fewer than the rows
+	}
+	switch {
 	case count > 5000:
 		dots.size, dots.transparency = 0.6, 0.65
 	case s.has(bars):
 		dots.size, dots.transparency = 1.05, 0.25
 	case s.has(means) || count > 300:
 		dots.size, dots.transparency = 1.2, 0.6
-	case len(s.panels) > 6:
-		dots.size = 1.4
 	}
 	s.emit(level, dots)
 }
@@ -190,12 +192,29 @@ func markMeans(half margin) func(*sketch) error {
 			switch {
 			case s.layer.band:
 				s.emit(level, shape{kind: lineShape, points: centres, size: 1.1})
-			case len(s.panels) > 6 && !s.has(bars):
-				s.emit(level, shape{kind: dotShape, points: centres, size: 1.4})
 			case half == nil || !s.has(bars):
-				s.emit(level, shape{kind: dotShape, points: centres, size: 2.1})
+				s.emit(level, shape{kind: dotShape, points: centres, size: s.dotRadius(), shade: s.summaryShade()})
 			}
 		})
+	}
+}
+
+func (s *sketch) dotRadius() vg.Length {
+	if len(s.panels) > 6 {
+		return 1.4
+	}
+	return 1.9
+}
+
+// summaryShade darkens means and intervals enough to stand out from what they summarise.
+func (s *sketch) summaryShade() float64 {
+	switch {
+	case s.has(bars):
+		return 1
+	case s.has(rawPoints) && s.layer.role == means:
+		return 0.45
+	default:
+		return 0
 	}
 }
 
@@ -206,10 +225,8 @@ func around(centre point, d direction, margin float64) []point {
 // emitIntervals draws intervals that extend in direction d, given as pairs of ends.
 func (s *sketch) emitIntervals(level int, d direction, ends []point) {
 	if !s.layer.band {
-		whiskers := shape{kind: whiskerShape, points: ends, size: 0.8}
-		if s.has(bars) {
-			whiskers.shade = 1
-		} else if s.layer.role == annotation && len(ends) > 40 {
+		whiskers := shape{kind: whiskerShape, points: ends, size: 0.8, shade: s.summaryShade()}
+		if s.layer.role == annotation && len(ends) > 40 && !s.has(bars) {
 			whiskers.size, whiskers.transparency = 0.5, 0.5
 		}
 		s.emit(level, whiskers)

@@ -21,8 +21,7 @@ func Color(column string) Option { return func(l *layer) { l.color = column } }
 // Group gives a layer its own column for groups, such as one line for each observer.
 func Group(column string) Option { return func(l *layer) { l.group = column } }
 
-// Per first averages the rows of each observer, or other unit, in each condition. Points are then
-// observers, and an interval's n is the number of observers, not of trials.
+// Per is [Figure.Per] for one layer.
 func Per(unit string) Option { return func(l *layer) { l.unit = unit } }
 
 // Within is [Per] for repeated measures: intervals leave out the differences between observers'

@@ -65,7 +65,7 @@ func compact(picture *image.RGBA) *image.Paletted {
 	eachRun(picture, func(p pixel, start, end int) { counts[p] += end - start })
 	common := slices.SortedFunc(maps.Keys(counts), func(a, b pixel) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
 	var chosen []pixel
-	for tolerance := 3; chosen == nil; tolerance += 1 + tolerance/3 {
+	for tolerance := 10; chosen == nil; tolerance += 1 + tolerance/3 {
 		chosen = representatives(common, tolerance)
 	}
 	small := image.NewPaletted(picture.Rect, nil)

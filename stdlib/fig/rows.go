@@ -102,6 +102,7 @@ func (f *Figure) inherit(l layer) (layer, error) {
 		return ""
 	}
 	l.x, l.y, l.group = cmp.Or(l.x, f.x), cmp.Or(l.y, f.y), cmp.Or(l.group, shared(f.group))
+	l.unit = cmp.Or(l.unit, shared(f.unit))
 	if l.paint == "" && l.name == "" {
 		l.color = cmp.Or(l.color, shared(f.color))
 	}

@@ -155,7 +155,7 @@ func (s scale) categoryRuler(d direction, length vg.Length) (ruler, error) {
 	}
 	if d == horizontal {
 		r.angle = math.Pi / 2
-		if slot >= r.style.leading()*math.Sqrt2 {
+		if slot >= r.style.leading()*math.Sqrt2 && !s.neverSlant {
 			r.angle = math.Pi / 4
 		}
 	}
