@@ -108,6 +108,15 @@ func (d *dictionary) code(word string) int32 {
 	return code
 }
 
+// recode returns the codes that a column's text has in this dictionary.
+func (d *dictionary) recode(c *Column) []int32 {
+	// A group's few rows still carry the words of the whole table.
+	if c.kind == Text && len(c.codes) < len(c.words) {
+		return mapSlice(c.Texts(), d.code)
+	}
+	return gather(mapSlice(c.words, d.code), c.codes, absent)
+}
+
 // Name returns the column's name.
 func (c *Column) Name() string { return c.name }
 
@@ -258,7 +267,7 @@ func concat(name string, parts ...*Column) *Column {
 			part = blank(name, model.kind, part.Len())
 		}
 		numbers[i] = part.numbers
-		codes[i] = gather(mapSlice(part.words, d.code), part.codes, absent)
+		codes[i] = d.recode(part)
 	}
 	return &Column{name, model.kind, slices.Concat(numbers...), slices.Concat(codes...), d.words}
 }
