@@ -94,7 +94,16 @@ func New(sources ...string) *Notebook {
 	for _, source := range sources {
 		notebook.Cells = append(notebook.Cells, codeCell(source, map[string]any{}))
 	}
+	notebook.nameKernel()
 	return notebook
+}
+
+func (n *Notebook) nameKernel() {
+	metadata := n.fields.Object("metadata")
+	ensure(metadata, "kernelspec", map[string]any{})
+	spec := metadata.Object("kernelspec")
+	spec["name"], spec["display_name"], spec["language"] = jupyter.KernelName, jupyter.DisplayName, jupyter.Language
+	metadata["language_info"] = jupyter.LanguageInfo()
 }
 
 func codeCell(source string, metadata map[string]any) Cell {

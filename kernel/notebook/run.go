@@ -83,11 +83,7 @@ func (n *Notebook) Run(ctx context.Context, start func(output func(cell.Output))
 }
 
 func (n *Notebook) reset() {
-	metadata := n.fields.Object("metadata")
-	ensure(metadata, "kernelspec", map[string]any{})
-	spec := metadata.Object("kernelspec")
-	spec["name"], spec["display_name"], spec["language"] = jupyter.KernelName, jupyter.DisplayName, jupyter.Language
-	metadata["language_info"] = jupyter.LanguageInfo()
+	n.nameKernel()
 	for _, c := range n.Cells {
 		if c.Type() == "code" {
 			c.Object["outputs"], c.Object["execution_count"] = []any{}, nil

@@ -1,0 +1,126 @@
+# The steps of .ci/run and .ci/full. Each is a function named step_NAME.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+shared=$(cd ../shared && pwd) # the cell cases, the published data and kernelcheck.py
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/sheen-ci
+peers=${SHEEN_CI_PEERS:-$cache/peers-$(sha256sum <.ci/environment.yml | cut -c1-12)}
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+prefix="$work/a prefix"
+
+export PATH="$PATH:/usr/local/go/bin"
+export PYTHONDONTWRITEBYTECODE=1
+
+fail() {
+	echo "FAIL: $*" >&2
+	exit 1
+}
+
+# run_steps runs the named steps in order, after getting the tools that they use.
+run_steps() {
+	local step began
+	for step in "$@"; do
+		declare -F "step_$step" >/dev/null || fail "there is no step named $step"
+	done
+	for step in tools "$@"; do
+		echo "=== $step"
+		began=$SECONDS
+		"step_$step"
+		echo "=== $step passed in $((SECONDS - began)) s"
+	done
+}
+
+step_tools() {
+	if ! command -v chromium >/dev/null; then
+		apt-get update -qq
+		DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium fonts-liberation >/dev/null
+	fi
+	if [[ -z ${SHEEN_CI_PEERS:-} && ! -e $peers/ready ]]; then
+		rm -rf "$peers"
+		micromamba create --quiet --yes --prefix "$peers" --override-channels --channel conda-forge --file .ci/environment.yml
+		touch "$peers/ready"
+	fi
+}
+
+step_lint() {
+	go vet -tags browser ./...
+	"$peers/bin/golangci-lint" run --build-tags browser ./...
+}
+
+step_macos() {
+	GOOS=darwin GOARCH=arm64 go vet ./...
+}
+
+step_python() {
+	local files file
+	mapfile -t files < <(git ls-files '*.py')
+	"$peers/bin/ruff" check --no-cache "${files[@]}"
+	"$peers/bin/ruff" format --no-cache --check "${files[@]}"
+	for file in "${files[@]}"; do # one by one, since scripts in different folders share names
+		"$peers/bin/mypy" --strict --no-warn-unused-configs --config-file .ci/mypy.ini --cache-dir "$work/mypy" "$file"
+	done
+}
+
+# The peers are not on the PATH here: the tests must do without them.
+step_test() {
+	local status=0
+	go test -v -timeout 20m ./... >"$work/test.log" 2>&1 || status=$?
+	grep -Ev '^(=== |PASS$| *--- PASS)' "$work/test.log"
+	((status == 0)) || fail "go test ./..."
+	if grep -q -e '--- SKIP' "$work/test.log"; then
+		fail "a test was skipped"
+	fi
+}
+
+# installed runs a command with the peers and an installed sheen, and none of the user's settings.
+# The install is made as awkwardly as a user might: under a strict umask, to a path with a space,
+# and from a checkout and a build cache that are gone before anything uses it.
+installed() {
+	if [[ ! -e $prefix ]]; then
+		mkdir -p "$work/checkout" "$(go env GOCACHE)"
+		git ls-files -z --cached --others --exclude-standard | xargs -0 cp --parents -t "$work/checkout"
+		ln -s "$(go env GOCACHE)" "$work/build-cache"
+		(cd "$work/checkout" && umask 077 && GOCACHE="$work/build-cache" go run ./install --prefix "$prefix")
+		rm -r "$work/checkout" "$work/build-cache"
+		chmod 755 "$work"
+	fi
+	PATH="$prefix/bin:$peers/bin:$PATH" SHEEN_DATA="$shared/data" SHEEN_CACHE="$work/cache" \
+		JUPYTER_PATH="$prefix/share/jupyter" JUPYTER_DATA_DIR="$work/jupyter/data" \
+		JUPYTER_CONFIG_DIR="$work/jupyter/config" IPYTHONDIR="$work/jupyter/ipython" "$@"
+}
+
+step_doctor() {
+	installed sheen doctor
+}
+
+step_cells() {
+	installed python "$shared/tools/kernelcheck.py" cells sheen "$shared/cells" --jobs 2
+}
+
+step_protocol() {
+	installed python .ci/test_protocol.py
+}
+
+step_notebooks() {
+	installed python .ci/test_notebooks.py
+}
+
+# Without JUPYTER_PATH, `sheen lab` has to make its kernel visible by itself.
+step_browser() {
+	installed env -u JUPYTER_PATH SHEEN_SCREENSHOTS="${SHEEN_SCREENSHOTS:-$cache/screenshots}" \
+		go test -tags browser -count 1 -v -run Browser ./kernel/lab
+}
+
+step_install() {
+	installed python .ci/test_install.py
+}
+
+step_bench() {
+	installed true
+	installed python "$shared/tools/kernelcheck.py" bench sheen python3 --json >"$work/bench.json" ||
+		fail "$(cat "$work/bench.json")"
+	installed python .ci/check_bench.py "$work/bench.json"
+}
+
+every_change=(lint macos python test doctor cells protocol notebooks browser install)
