@@ -17,7 +17,7 @@ import (
 
 func (d drawing) raster(dpi int) (*image.RGBA, error) {
 	canvas := vgimg.NewWith(vgimg.UseWH(d.size.X, d.size.Y), vgimg.UseDPI(dpi))
-	if err := d.paint(canvas); err != nil {
+	if err := d.paint(outlineCanvas{canvas}); err != nil {
 		return nil, err
 	}
 	return canvas.Image().(*image.RGBA), nil
