@@ -136,12 +136,12 @@ func (f *Figure) VLine(x float64, options ...Option) *Figure {
 	return f.add(layer{role: guide, mark: markGuide(horizontal, x), dashed: true}, options)
 }
 
-// HBand shades the panel between two values of y, behind the data.
+// HBand shades the panel between two values of y, over bars and behind all else.
 func (f *Figure) HBand(low, high float64, options ...Option) *Figure {
 	return f.add(layer{role: guide, mark: markGuide(vertical, low, high)}, options)
 }
 
-// VBand shades the panel between two values of x, behind the data.
+// VBand shades the panel between two values of x, over bars and behind all else.
 func (f *Figure) VBand(low, high float64, options ...Option) *Figure {
 	return f.add(layer{role: guide, mark: markGuide(horizontal, low, high)}, options)
 }

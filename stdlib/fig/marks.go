@@ -348,7 +348,7 @@ func (s *sketch) emitGuide(level int, d direction, values []float64) error {
 	if len(values) == 1 {
 		s.emit(level, shape{kind: guideShape, points: []point{d.at(-edge, values[0]), d.at(edge, values[0])}, size: 0.6})
 	} else {
-		s.emit(level, shape{kind: backdropShape, points: rectangle(d.at(-edge, values[0]), d.at(edge, values[1])), transparency: 0.72})
+		s.emit(level, shape{kind: backdropShape, points: rectangle(d.at(-edge, values[0]), d.at(edge, values[1])), size: 0.5, transparency: 0.72})
 	}
 	return nil
 }

@@ -16,8 +16,8 @@ import (
 type shapeKind int
 
 const (
-	backdropShape shapeKind = iota
-	barShape
+	barShape shapeKind = iota
+	backdropShape
 	bandShape
 	guideShape
 	identityShape
@@ -73,7 +73,11 @@ func (s shape) Plot(c draw.Canvas, p *plot.Plot) {
 	// The allowance keeps rounding from hiding what lies just on a limit.
 	clip := draw.Crop(c, -0.01, 0.01, -0.01, 0.01)
 	switch s.kind {
-	case backdropShape, barShape, bandShape:
+	case backdropShape:
+		// The outline keeps a very narrow band visible.
+		clip.StrokeLines(s.lineStyle(), clip.ClipLinesXY(append(points, points[0]))...)
+		fallthrough
+	case barShape, bandShape:
 		clip.FillPolygon(s.ink, clip.ClipPolygonXY(points))
 	case guideShape, identityShape, lineShape:
 		clip.StrokeLines(s.lineStyle(), clip.ClipLinesXY(points)...)
