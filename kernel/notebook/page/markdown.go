@@ -28,7 +28,7 @@ func (p *page) markdown(source string, attachments notebook.Object) error {
 	const beforeDefaults = 100
 	converter := goldmark.New(
 		goldmark.WithExtensions(extension.GFM),
-		goldmark.WithParserOptions(parser.WithAutoHeadingID()),
+		goldmark.WithParserOptions(parser.WithAutoHeadingID(), parser.WithInlineParsers(util.Prioritized(formulas{}, beforeDefaults))),
 		goldmark.WithRendererOptions(renderer.WithNodeRenderers(
 			util.Prioritized(&selfContained{p.files, attachments}, beforeDefaults),
 		)),
