@@ -5,5 +5,5 @@ import "embed"
 
 // Files holds the notebooks under the paths that they have in this folder.
 //
-//go:embed *.*
+//go:embed *.ipynb */*.ipynb
 var Files embed.FS
