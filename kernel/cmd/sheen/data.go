@@ -1,0 +1,51 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sheen-lab/sheen/stdlib/data"
+)
+
+func dataCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "data",
+		Short: "List and fetch the data sets that the notebooks use",
+		Args:  cobra.NoArgs,
+		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
+	}
+	command.AddCommand(&cobra.Command{
+		Use:   "list",
+		Short: "List each data set with its address, checksum and licence",
+		Args:  cobra.NoArgs,
+		Run:   listData,
+	}, &cobra.Command{
+		Use:   "fetch DIR [NAME...]",
+		Short: "Fetch the named data sets, or all, into a folder for SHEEN_DATA",
+		Args:  cobra.MinimumNArgs(1),
+		RunE:  interruptible(fetchData),
+	})
+	return command
+}
+
+func listData(command *cobra.Command, _ []string) {
+	for _, set := range data.Sets() {
+		say(command, "%s\n  %s\n  url       %s\n  checksum  %s\n  licence   %s",
+			set.Name, set.Description, set.URL, cmp.Or(set.Checksum, "as its record states"), set.Licence)
+	}
+}
+
+func fetchData(ctx context.Context, command *cobra.Command, args []string) error {
+	dir, err := filepath.Abs(args[0])
+	if err != nil {
+		return err
+	}
+	if err := data.FetchInto(ctx, dir, args[1:]...); err != nil {
+		return err
+	}
+	say(command, "To work without the network, set SHEEN_DATA to %s", dir)
+	return nil
+}

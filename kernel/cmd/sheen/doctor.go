@@ -1,0 +1,166 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sys/unix"
+
+	"github.com/sheen-lab/sheen/kernel/kit"
+	"github.com/sheen-lab/sheen/kernel/lab"
+	"github.com/sheen-lab/sheen/kernel/setup"
+	"github.com/sheen-lab/sheen/stdlib/data"
+)
+
+// A check returns what it found, or an error that says how to mend what is wrong.
+type check struct {
+	name string
+	run  func(context.Context) (string, error)
+}
+
+// A remark is a check's finding that is worth knowing but stops nothing.
+type remark string
+
+func (r remark) Error() string { return string(r) }
+
+func doctorCommand(start starter) *cobra.Command {
+	checks := []check{
+		{"install", checkInstall},
+		{"C compiler", func(context.Context) (string, error) { return "works", kit.CheckCompiler() }},
+		{"cells", func(ctx context.Context) (string, error) { return checkCells(ctx, start) }},
+		{"kernelspec", checkKernelspec},
+		{"Jupyter", checkJupyter},
+		{"cache", checkCache},
+		{"SHEEN_DATA", checkData},
+		{"GPU", func(context.Context) (string, error) { return "", remark("there is no GPU support yet") }},
+	}
+	return &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the installation and Jupyter, and say how to mend them",
+		Args:  cobra.NoArgs,
+		RunE: interruptible(func(ctx context.Context, command *cobra.Command, _ []string) error {
+			return runChecks(ctx, command, checks)
+		}),
+	}
+}
+
+func runChecks(ctx context.Context, command *cobra.Command, checks []check) error {
+	const layout = "%-4s  %-10s  %s"
+	indent := fmt.Sprintf("\n"+layout, "", "", "")
+	var failed []string
+	for _, check := range checks {
+		finding, err := check.run(ctx)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		verdict := "ok"
+		if _, harmless := errors.AsType[remark](err); harmless {
+			verdict, finding = "note", err.Error()
+		} else if err != nil {
+			verdict, finding = "FAIL", err.Error()
+			failed = append(failed, check.name)
+		}
+		say(command, layout, verdict, check.name, strings.ReplaceAll(finding, "\n", indent))
+	}
+	if len(failed) > 0 {
+		return fmt.Errorf("to be mended: %s", strings.Join(failed, ", "))
+	}
+	return nil
+}
+
+func checkInstall(context.Context) (string, error) {
+	build, err := setup.Running()
+	if err != nil {
+		return "", err
+	}
+	_, err = kit.Open(build.Kit())
+	return build.Program(), err
+}
+
+func checkCells(ctx context.Context, start starter) (string, error) {
+	finding, err := selfTest(ctx, start)
+	if err != nil {
+		return "", fmt.Errorf("%w\nMend any failure above. If there is none, %s", err, setup.Reinstall)
+	}
+	return finding, nil
+}
+
+func checkKernelspec(context.Context) (string, error) {
+	folders, err := registeredIn()
+	for i, folder := range folders {
+		folders[i] = setup.KernelspecDir(folder)
+	}
+	return strings.Join(folders, "\n"), err
+}
+
+func checkJupyter(ctx context.Context) (string, error) {
+	jupyter, found := lab.Find()
+	if !found {
+		if maker := lab.Maker(); maker != "" {
+			return "", remark("none yet: `sheen lab` will make a private one with " + maker + "; `sheen run` needs none")
+		}
+		return "", errors.New("none found, though `sheen run` needs none\nTo get one, " + lab.Cure)
+	}
+	version, versionErr := jupyter.Version(ctx)
+	spec, specErr := jupyter.Kernelspec(ctx)
+	if err := errors.Join(versionErr, specErr); err != nil {
+		return "", fmt.Errorf("%w\nInstall that JupyterLab again, or take it off the PATH", err)
+	}
+	finding := fmt.Sprintf("JupyterLab %s in %s", version, jupyter)
+	build, err := setup.Running()
+	if err != nil || build.Prefix().StartedBy(spec) {
+		return finding, nil
+	}
+	folders, err := registeredIn()
+	if err != nil {
+		return finding, nil // the kernelspec's check has said why
+	}
+	return "", remark(finding + "\nIt finds this kernel only through `sheen lab`, unless you set JUPYTER_PATH to " + folders[0])
+}
+
+func checkCache(context.Context) (string, error) {
+	const cure = "set SHEEN_CACHE to a folder that you may write to"
+	cache, err := data.CacheDir()
+	if err != nil {
+		return "", err
+	}
+	// A cache that does not exist yet will be made in the nearest folder that does.
+	nearest := cache
+	info, err := os.Stat(nearest)
+	for errors.Is(err, fs.ErrNotExist) && nearest != filepath.Dir(nearest) {
+		nearest = filepath.Dir(nearest)
+		info, err = os.Stat(nearest)
+	}
+	if err != nil || !info.IsDir() || unix.Access(nearest, unix.W_OK|unix.X_OK) != nil {
+		return "", fmt.Errorf("cannot keep files in %s: %s", cache, cure)
+	}
+	return cache, nil
+}
+
+func checkData(context.Context) (string, error) {
+	dir := os.Getenv("SHEEN_DATA")
+	if dir == "" {
+		return "not set, so data sets are downloaded to the cache", nil
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return "", fmt.Errorf("%w\nUnset it, or fill the folder with `sheen data fetch`", err)
+	}
+	var missing []string
+	for _, set := range data.Sets() {
+		if !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == set.Name }) {
+			missing = append(missing, set.Name)
+		}
+	}
+	if len(missing) > 0 {
+		return "", remark(fmt.Sprintf("%s lacks %s; `sheen data fetch` adds what is missing", dir, strings.Join(missing, ", ")))
+	}
+	return dir + " has every data set", nil
+}

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"bufio"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/sheen-lab/sheen/kernel/notebook"
+)
+
+// inFolder moves to a new folder with three notebooks.
+func inFolder(t *testing.T) {
+	t.Chdir(t.TempDir())
+	parameterised := notebook.New(`scale := "laptop"`, "dir")
+	parameterised.Cells[0].Object.Object("metadata")["tags"] = []string{"parameters"}
+	write(t, "sub/scaled.ipynb", parameterised)
+	write(t, "good.ipynb", notebook.New("print hello", "value 42"))
+	write(t, "bad.ipynb", notebook.New("print before", "fail boom", "print after"))
+}
+
+func write(t *testing.T, path string, book *notebook.Notebook) {
+	text, err := book.Encode()
+	must(t, err)
+	must(t, notebook.WriteFile(path, text))
+}
+
+// wantOutputs checks how many outputs each cell of a saved notebook has.
+func wantOutputs(t *testing.T, path string, want ...int) {
+	t.Helper()
+	book, err := notebook.Read(path)
+	must(t, err)
+	if len(book.Cells) != len(want) {
+		t.Fatalf("%s has %d cells", path, len(book.Cells))
+	}
+	for i, cell := range book.Cells {
+		if len(cell.Outputs()) != want[i] {
+			t.Errorf("%s, cell %d has the outputs %v", path, i, cell.Outputs())
+		}
+	}
+}
+
+func TestRunPrintsAndLeavesInput(t *testing.T) {
+	inFolder(t)
+	if printed := sheen(t, "run good.ipynb", 0, " s, 2 interpreted, 0 compiled\n"); printed != "hello\n42\n" {
+		t.Errorf("printed %q", printed)
+	}
+	wantOutputs(t, "good.ipynb", 0, 0)
+}
+
+func TestRunSaves(t *testing.T) {
+	inFolder(t)
+	sheen(t, "run good.ipynb -o pages/good.html", 0, "wrote pages/good.html")
+	if page, err := os.ReadFile("pages/good.html"); !strings.Contains(string(page), "\nhello\n</pre>") {
+		t.Errorf("the page is %s, %v", page, err)
+	}
+	sheen(t, "run good.ipynb -o good.ipynb", 0)
+	wantOutputs(t, "good.ipynb", 1, 1)
+}
+
+func TestFailureIsReportedSavedAndPassed(t *testing.T) {
+	inFolder(t)
+	sheen(t, "run bad.ipynb good.ipynb -o out", 1, "bad.ipynb: cell 2 failed:\nPanic: boom", "sheen: bad.ipynb failed")
+	wantOutputs(t, "out/bad.ipynb", 1, 1, 0)
+	wantOutputs(t, "out/good.ipynb", 1, 1)
+}
+
+func TestParametersAndFolder(t *testing.T) {
+	inFolder(t)
+	dir, err := filepath.Abs("sub")
+	must(t, err)
+	sheen(t, "run good.ipynb sub/scaled.ipynb -p scale=a,b=c", 0, "scale := \"laptop\"\nscale = \"a,b=c\"\n"+dir+"\n")
+}
+
+func TestMistakesAreFoundBeforeAnythingRuns(t *testing.T) {
+	inFolder(t)
+	for arguments, want := range map[string]string{
+		"missing.ipynb":                          "missing.ipynb",
+		"sub":                                    "is a directory",
+		"-p scale=test":                          `no cell tagged "parameters"`,
+		"sub/scaled.ipynb -p scael=test":         "choose from scale",
+		"sub/scaled.ipynb -p scale":              "name=value",
+		"sub/scaled.ipynb -p scale=a -p scale=b": "twice",
+		"--output=":                              "-o needs",
+		"-o .":                                   "overwrite an input",
+		"-o bad.ipynb/page.html":                 "cannot write",
+	} {
+		if printed := sheen(t, "run good.ipynb "+arguments, 1, want); printed != "" {
+			t.Errorf("with %s, cells ran and printed %q", arguments, printed)
+		}
+	}
+}
+
+func TestCtrlCStopsEveryNotebook(t *testing.T) {
+	inFolder(t)
+	write(t, "endless.ipynb", notebook.New("block", "print after"))
+	run := command(t, "run", "endless.ipynb", "good.ipynb")
+	stdout, err := run.StdoutPipe()
+	must(t, err)
+	must(t, run.Start())
+	lines := bufio.NewScanner(stdout)
+	lines.Scan()
+	must(t, run.Process.Signal(os.Interrupt))
+	for lines.Scan() {
+		t.Errorf("went on to print %q", lines.Text())
+	}
+	if err := run.Wait(); run.ProcessState.ExitCode() != exitInterrupted {
+		t.Errorf("ended with %v", err)
+	}
+}

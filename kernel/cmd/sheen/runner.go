@@ -1,0 +1,47 @@
+package main
+
+import (
+	"github.com/sheen-lab/sheen/kernel/cell"
+	"github.com/sheen-lab/sheen/kernel/kit"
+	"github.com/sheen-lab/sheen/kernel/setup"
+	"github.com/sheen-lab/sheen/kernel/supervisor"
+)
+
+// A runner runs cells and counts how.
+type runner interface {
+	cell.Runner
+	Counts() (interpreted, compiled int)
+}
+
+// A starter starts a runner whose cells work in dir, or in the current folder if that is "".
+type starter func(dir string, output func(cell.Output)) (runner, error)
+
+// An installation is the one that the running program belongs to.
+type installation struct {
+	// release ends the hold that keeps a later install from removing the kit. One hold lasts
+	// from the first runner to the end of the command.
+	release func()
+}
+
+func (i *installation) start(dir string, output func(cell.Output)) (runner, error) {
+	build, err := setup.Running()
+	if err != nil {
+		return nil, err
+	}
+	if i.release == nil {
+		if i.release, err = build.Hold(); err != nil {
+			return nil, err
+		}
+	}
+	tools, err := kit.Open(build.Kit())
+	if err != nil {
+		return nil, err
+	}
+	return supervisor.Start(tools, dir, output)
+}
+
+func (i *installation) close() {
+	if i.release != nil {
+		i.release()
+	}
+}
