@@ -168,7 +168,8 @@ func (k Kit) buildWorker(ctx context.Context, packages []Package) error {
 	if err := k.Compile(ctx, dir, "main.go", "main.o"); err != nil {
 		return err
 	}
-	return k.Link(ctx, dir, "main.o", k.Worker(), "-buildmode=exe", "-linkmode=external")
+	// Code compiled for plugins links correctly only into a position-independent program.
+	return k.Link(ctx, dir, "main.o", k.Worker(), "-buildmode=pie", "-linkmode=external")
 }
 
 func copyFile(from, to string, mode os.FileMode) error {

@@ -47,6 +47,15 @@ func LinkedTypes(name string) []reflect.Type {
 	return found
 }
 
+// ChannelBuffer returns the ring of values of a channel that is not nil, and its capacity.
+func ChannelBuffer(channel unsafe.Pointer) (buffer unsafe.Pointer, capacity int) {
+	head := (*struct {
+		_, capacity int
+		buffer      unsafe.Pointer
+	})(channel)
+	return head.buffer, head.capacity
+}
+
 // Labels identifies the profiler labels of the calling goroutine, which new goroutines inherit.
 func Labels() unsafe.Pointer { return getProfLabel() }
 

@@ -79,12 +79,23 @@ func Must3[A, B, C any](a A, b B, c C, err error) (A, B, C) {
 	return a, b, c
 }
 
-// Woke follows a call that may have blocked.
-func Woke() {
+// Woke1 passes on the result of a call that may have blocked, unless the cell was given up
+// meanwhile.
+func Woke1[A any](a A) A {
 	if Abandoned != 0 {
 		Poll()
 	}
+	return a
 }
+
+// Woke2 is Woke1 for two results.
+func Woke2[A, B any](a A, b B) (A, B) { return Woke1(a), b }
+
+// Woke3 is Woke1 for three results.
+func Woke3[A, B, C any](a A, b B, c C) (A, B, C) { return Woke1(a), b, c }
+
+// Woke4 is Woke1 for four results.
+func Woke4[A, B, C, D any](a A, b B, c C, d D) (A, B, C, D) { return Woke1(a), b, c, d }
 
 // As returns v with its dynamic type as Retag says.
 func As[I any](v I, cases any) I {
@@ -94,3 +105,6 @@ func As[I any](v I, cases any) I {
 	}
 	return v
 }
+
+// Like returns storage as a pointer like the first, for types that source cannot name.
+func Like[T any](_ *T, storage Pointer) *T { return (*T)(storage) }

@@ -84,7 +84,9 @@ type Decl struct {
 	Names []string
 	// Mentions has every identifier in it but those after a dot; HeadMentions leaves out a body.
 	Mentions, HeadMentions Set
-	Position               token.Position
+	// AliasOf is T for `type A = T`.
+	AliasOf  string
+	Position token.Position
 }
 
 // A Set is a set of names.
@@ -109,6 +111,10 @@ func NewDecl(text string) (*Decl, error) {
 		decl.Kind = Const
 		if node.Tok == token.TYPE {
 			decl.Kind = Type
+			spec := node.Specs[0].(*ast.TypeSpec)
+			if target, ok := spec.Type.(*ast.Ident); ok && spec.Assign.IsValid() {
+				decl.AliasOf = target.Name
+			}
 		}
 	case *ast.FuncDecl:
 		if node.Body == nil {

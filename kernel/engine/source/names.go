@@ -3,7 +3,11 @@ package source
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"go/scanner"
+	"go/token"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -58,4 +62,18 @@ func ReplaceAliases(text string, name func(path string) string) string {
 		path, _ := PathOf(alias)
 		return name(path)
 	})
+}
+
+// AliasedPaths returns, in order, the packages to which Go text refers.
+func AliasedPaths(text string) []string {
+	var lexer scanner.Scanner
+	lexer.Init(token.NewFileSet().AddFile("", -1, len(text)), []byte(text), nil, 0)
+	paths := Set{}
+	for _, kind, name := lexer.Scan(); kind != token.EOF; _, kind, name = lexer.Scan() {
+		if kind == token.IDENT && strings.HasPrefix(name, Mark+"P") {
+			path, _ := PathOf(name)
+			paths[path] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(paths))
 }

@@ -22,6 +22,9 @@ const MaxSize = 4 << 20
 // FilePrefix begins the file name in every position inside a cell.
 const FilePrefix = "/cell/"
 
+// Nowhere is the line directive of generated text.
+const Nowhere = "/*line /generated:1:1*/"
+
 // A Cell is a parsed cell.
 type Cell struct {
 	Imports []Import

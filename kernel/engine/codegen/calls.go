@@ -1,0 +1,229 @@
+package codegen
+
+import (
+	"fmt"
+	"go/ast"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/sheen-lab/sheen/kernel/engine/bridge"
+	"github.com/sheen-lab/sheen/kernel/engine/scope"
+	"github.com/sheen-lab/sheen/kernel/engine/source"
+	"github.com/sheen-lab/sheen/stdlib/symbols"
+)
+
+// Functions of these packages, and these methods, return at once and call no code of the user's.
+var (
+	promptPackages = []string{"math", "math/bits", "math/cmplx", "math/rand", "math/rand/v2", "unicode", "unicode/utf8",
+		"strings", "strconv", "cmp", "sync/atomic", "image", "image/color", scope.BridgePath}
+	promptMethods = []string{"(*sync.Mutex).Unlock", "(*sync.RWMutex).Unlock", "(*sync.RWMutex).RUnlock",
+		"(*sync.WaitGroup).Add", "(*sync.WaitGroup).Done"}
+	releases = map[string]string{"(*sync.Mutex).Lock": "Unlock", "(*sync.RWMutex).Lock": "Unlock", "(*sync.RWMutex).RLock": "RUnlock"}
+)
+
+// StartsGoroutine reports whether a library function runs its last argument in a new goroutine.
+func StartsGoroutine(function *types.Func) bool {
+	return function != nil && slices.Contains([]string{"(*sync.WaitGroup).Go", "time.AfterFunc", "context.AfterFunc"}, function.FullName())
+}
+
+// Locks reports whether a method takes a lock, which an abandoned cell must give back.
+func Locks(function *types.Func) bool { return function != nil && releases[function.FullName()] != "" }
+
+func (e *emitter) prompt(call *ast.CallExpr) bool {
+	if tv := e.Info.Types[call.Fun]; tv.IsType() || tv.IsBuiltin() {
+		return true
+	}
+	function := e.Callee(call)
+	return function != nil && function.Pkg() != nil && !isAbstract(function) &&
+		(slices.Contains(promptPackages, function.Pkg().Path()) || slices.Contains(promptMethods, function.FullName()))
+}
+
+func isAbstract(function *types.Func) bool {
+	receiver := function.Signature().Recv()
+	return receiver != nil && types.IsInterface(receiver.Type())
+}
+
+// ownCode reports whether a call goes straight to a function of the notebook.
+func (e *emitter) ownCode(call *ast.CallExpr) bool {
+	function := e.Callee(call)
+	return function != nil && function.Pkg() == e.Package && !isAbstract(function)
+}
+
+func (e *emitter) mayBlock(call *ast.CallExpr) bool {
+	return !e.prompt(call) && !e.ownCode(call) && !Locks(e.Callee(call))
+}
+
+func (e *emitter) call(call *ast.CallExpr) string {
+	function := e.Callee(call)
+	if function != nil && function.Name() == scope.ContextFunc {
+		return bridged + "Context().(" + source.Alias("context") + ".Context)"
+	}
+	known := len(e.calls)
+	text := e.copyWith(call, func(child ast.Node) string {
+		emitted := e.argument(call, child)
+		if child == call.Fun && !e.prompt(call) && (len(e.calls) == known || !e.ownCode(call)) {
+			e.opaque = true
+		}
+		return emitted
+	})
+	_, deferred := e.parent(0).(*ast.DeferStmt)
+	_, statement := e.parent(0).(*ast.ExprStmt)
+	if results := len(e.Results(call)); e.mayBlock(call) && !deferred && !statement && 1 <= results && results <= 4 {
+		return fmt.Sprintf("%sWoke%d(%s)", bridged, results, text)
+	}
+	return text
+}
+
+func (e *emitter) argument(call *ast.CallExpr, child ast.Node) string {
+	if StartsGoroutine(e.Callee(call)) && child == call.Args[len(call.Args)-1] && len(e.Results(call.Args[0])) == 1 {
+		return bridged + "Guard(" + e.emit(child) + ")"
+	}
+	return e.emit(child)
+}
+
+// calledDirectly reports whether the expression being emitted is called here and now, in code
+// that may use direct forms.
+func (e *emitter) calledDirectly() bool {
+	call, ok := e.parent(0).(*ast.CallExpr)
+	if !ok || call.Fun != e.stack[len(e.stack)-1] {
+		return false
+	}
+	switch e.parent(1).(type) {
+	case *ast.DeferStmt, *ast.GoStmt:
+		return false
+	}
+	return e.direct
+}
+
+func (e *emitter) directly(c callable) string {
+	e.calls = append(e.calls, DirectKey(c.id))
+	return c.nameOf(DirectKey(c.id))
+}
+
+// function returns an expression for a function of the notebook.
+func (e *emitter) function(function *types.Func) string {
+	c := e.callable(function)
+	switch {
+	case c.generic():
+		return c.nameOf(DirectKey(c.id))
+	case e.calledDirectly():
+		return e.directly(c)
+	}
+	return e.throughSlot(c.id, c.Signature())
+}
+
+func (e *emitter) selector(selector *ast.SelectorExpr) string {
+	function, ok := e.Info.Uses[selector.Sel].(*types.Func)
+	if !ok {
+		return e.copy(selector)
+	}
+	if bridge.StandIns[function.FullName()] != nil {
+		return fmt.Sprintf("%sStandIns[%q].(%s)", bridged, function.FullName(), e.typeName(function.Type()))
+	}
+	if function.Pkg() != e.Package || isAbstract(function) || !e.calledDirectly() {
+		return e.copy(selector)
+	}
+	c := e.callable(function)
+	if c.generic() || c.past {
+		return e.copy(selector)
+	}
+	return strings.TrimSuffix(e.copy(selector), function.Name()) + e.directly(c)
+}
+
+// expressionStatement stops the cell at an error that would be dropped, and shows the last value.
+func (e *emitter) expressionStatement(statement *ast.ExprStmt) string {
+	text, shown := e.emit(statement.X), 0
+	call, isCall := ast.Unparen(statement.X).(*ast.CallExpr)
+	if e.Checked == e.change.Run {
+		shown = e.change.Shown(statement)
+	}
+	if !isCall {
+		if shown > 0 {
+			return bridged + "Show(" + text + ")"
+		} else if e.parent(0) == nil {
+			return "_ = " + text // perhaps the cell's last expression, hidden by a semicolon
+		}
+		return text
+	}
+	function := e.Callee(call)
+	checked := e.DropsError(statement) &&
+		(!slices.ContainsFunc(e.stack, isFunction) || function != nil && function.Pkg() != nil && symbols.Ours(function.Pkg().Path()))
+	after := e.afterCall(call)
+	names := slices.Repeat([]string{"_"}, len(e.Results(call)))
+	for i := range shown {
+		names[i] = fmt.Sprint(source.Mark, "r", i)
+	}
+	if checked {
+		names[len(names)-1] = source.Mark + "err"
+		after += e.Directive(call.Pos()) + bridged + "Must0(" + source.Mark + "err);"
+	}
+	if shown > 0 {
+		after += bridged + "Show(" + strings.Join(names[:shown], ", ") + ");"
+	}
+	switch {
+	case checked || shown > 0:
+		text = strings.Join(names, ", ") + " := " + text
+	case len(names) > 0:
+		text = strings.Join(names, ", ") + " = " + text
+	}
+	switch {
+	case after == "":
+		return text
+	case e.inList():
+		return "{" + text + ";" + after + "}"
+	}
+	return "func() {" + text + ";" + after + "}()"
+}
+
+// afterCall returns the check that follows a call statement which may have blocked.
+func (e *emitter) afterCall(call *ast.CallExpr) string {
+	check := bridged + "Poll()"
+	if function := e.Callee(call); Locks(function) {
+		selector, ok := call.Fun.(*ast.SelectorExpr)
+		if !ok || len(call.Args) > 0 || e.callsAnything(selector.X, func(*ast.CallExpr) bool { return false }) {
+			return ""
+		}
+		check = bridged + "Acquired(" + e.emit(selector.X) + "." + releases[function.FullName()] + ")"
+	} else if !e.mayBlock(call) {
+		return ""
+	}
+	return "if " + bridged + "Abandoned != 0 {" + check + "};"
+}
+
+func (e *emitter) callsAnything(root ast.Node, except func(*ast.CallExpr) bool) bool {
+	for node := range ast.Preorder(root) {
+		if call, ok := node.(*ast.CallExpr); ok && !except(call) {
+			return true
+		}
+	}
+	return false
+}
+
+// goStatement evaluates the function and its arguments now, as Go does, and leaves the call to a
+// goroutine whose panic is an error of the cell.
+func (e *emitter) goStatement(statement *ast.GoStmt) string {
+	call, setup, count := statement.Call, "", 0
+	e.stack = append(e.stack, call)
+	defer func() { e.stack = e.stack[:len(e.stack)-1] }()
+	text := e.copyWith(call, func(child ast.Node) string {
+		expr := child.(ast.Expr)
+		tv, value := e.Info.Types[expr], e.argument(call, expr)
+		if function := e.Callee(call); tv.Value != nil || tv.IsNil() || tv.IsBuiltin() ||
+			expr == call.Fun && function != nil && function.Signature().TypeParams() != nil {
+			return value
+		}
+		var names []string
+		for range e.Results(expr) {
+			names = append(names, fmt.Sprint(source.Mark, "g", count))
+			count++
+		}
+		list, declaredType := strings.Join(names, ", "), ""
+		if _, basic := tv.Type.Underlying().(*types.Basic); basic { // a shift or comparison takes its type from the call
+			declaredType = e.typeName(tv.Type)
+		}
+		setup += "var " + list + " " + declaredType + " = " + value + ";"
+		return list
+	})
+	return "{" + setup + bridged + "Go(func() {" + e.Directive(call.Pos()) + text + "})}"
+}

@@ -1,0 +1,118 @@
+package codegen
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sheen-lab/sheen/kernel/engine/source"
+)
+
+var runKey = source.Key("run")
+
+// declareRun defines the cell's statements as a function. Their variables are its locals, and
+// each is handed to the kernel as soon as it exists.
+func (e *emitter) declareRun() {
+	e.begin(runKey, true)
+	defines := map[int][]int{}
+	for i, define := range e.change.Defines {
+		defines[define.Statement] = append(defines[define.Statement], i)
+	}
+	jumps := slices.ContainsFunc(e.Statements, func(statement ast.Stmt) bool {
+		return contains(statement, func(branch *ast.BranchStmt) bool { return branch.Tok == token.GOTO })
+	})
+	var text strings.Builder
+	for _, index := range e.change.Order() {
+		statement, announce := e.Statements[index], ""
+		for _, i := range defines[index] {
+			variable := e.change.Defines[i].Variable
+			e.locals[variable] = fmt.Sprint(variable.Name(), source.Mark, "v", i)
+			announce += fmt.Sprintf("%sDefine(%d, &%s);", bridged, i, e.locals[variable])
+		}
+		if announce == "" && !jumps && hasLoop(statement) {
+			text.WriteString(e.inRegisters(statement) + "\n")
+		} else {
+			text.WriteString(e.emit(statement) + "\n" + announce)
+		}
+	}
+	name := "_run" + runKey
+	e.program.define(runKey, "func "+name+"() {"+text.String()+"}", name, nil)
+}
+
+func contains[N ast.Node](root ast.Node, matches func(N) bool) bool {
+	for node := range ast.Preorder(root) {
+		if node, ok := node.(N); ok && matches(node) {
+			return true
+		}
+	}
+	return false
+}
+
+func hasLoop(statement ast.Stmt) bool {
+	return contains(statement, func(*ast.ForStmt) bool { return true }) || contains(statement, func(*ast.RangeStmt) bool { return true })
+}
+
+// inRegisters emits a loop that reads copies of the notebook's variables, which the compiler can
+// keep in registers as it would main's. Each assignment is also written through, so the variables
+// are right whenever the loop is interrupted, and to any function that it calls.
+func (e *emitter) inRegisters(statement ast.Stmt) string {
+	copies, prologue := map[*types.Var]string{}, ""
+	assigned := e.copyable(statement)
+	for _, variable := range slices.SortedFunc(maps.Keys(assigned), func(a, b *types.Var) int { return int(a.Pos() - b.Pos()) }) {
+		name, original := fmt.Sprint(variable.Name(), source.Mark, "c", len(copies)), e.variable(variable, statement.Pos())
+		prologue += name + " := " + original + "; _ = " + name + ";"
+		if assigned[variable] {
+			prologue += name + "p := &" + original + ";"
+		}
+		copies[variable] = name
+	}
+	e.copies = copies
+	defer func() { e.copies = nil }()
+	return "{" + prologue + e.emit(statement) + "}"
+}
+
+// copyable returns the variables that a statement can work on copies of, and whether it assigns each.
+func (e *emitter) copyable(statement ast.Stmt) map[*types.Var]bool {
+	assigned, unfit := map[*types.Var]bool{}, map[*types.Var]bool{}
+	ast.PreorderStack(statement, nil, func(node ast.Node, stack []ast.Node) bool {
+		if name, ok := node.(*ast.Ident); ok && e.Variable(name) != nil {
+			variable := e.Variable(name)
+			use, parent := outsideParens(name, stack)
+			assignment := assigns(parent, use)
+			assigned[variable] = assigned[variable] || assignment
+			if _, inRange := parent.(*ast.RangeStmt); assignment && (inRange || use != name || len(stack) < 2 || !inList(parent, stack[len(stack)-2])) {
+				unfit[variable] = true
+			}
+		}
+		return !isFunction(node)
+	})
+	maps.DeleteFunc(assigned, func(variable *types.Var, _ bool) bool {
+		switch variable.Type().Underlying().(type) {
+		case *types.Struct, *types.Array:
+			return true
+		}
+		return unfit[variable] || e.program.slots.shared[e.Slot(variable)]
+	})
+	return assigned
+}
+
+// writeThrough returns the stores that follow an assignment to copies.
+func (e *emitter) writeThrough(statement ast.Stmt) (stores string) {
+	var targets []ast.Expr
+	switch statement := statement.(type) {
+	case *ast.AssignStmt:
+		targets = statement.Lhs
+	case *ast.IncDecStmt:
+		targets = []ast.Expr{statement.X}
+	}
+	for _, target := range targets {
+		if name := e.copies[e.Variable(target)]; name != "" {
+			stores += "*" + name + "p = " + name + ";"
+		}
+	}
+	return stores
+}

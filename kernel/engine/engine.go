@@ -1,0 +1,235 @@
+// Package engine runs Go cells in this process, keeping their values.
+//
+// Each cell is split (source) and type-checked against the earlier ones (scope). If it is simple
+// it is interpreted (interpret); otherwise it is turned into a plugin (codegen, loader). Either
+// way it runs under control, on the same real Go values. A process has at most one Engine.
+package engine
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/sheen-lab/sheen/kernel/cell"
+	"github.com/sheen-lab/sheen/kernel/engine/bridge"
+	"github.com/sheen-lab/sheen/kernel/engine/codegen"
+	"github.com/sheen-lab/sheen/kernel/engine/control"
+	"github.com/sheen-lab/sheen/kernel/engine/interpret"
+	"github.com/sheen-lab/sheen/kernel/engine/loader"
+	"github.com/sheen-lab/sheen/kernel/engine/retype"
+	"github.com/sheen-lab/sheen/kernel/engine/scope"
+	"github.com/sheen-lab/sheen/kernel/engine/source"
+	"github.com/sheen-lab/sheen/kernel/kit"
+	"github.com/sheen-lab/sheen/stdlib/display"
+	"github.com/sheen-lab/sheen/stdlib/symbols"
+)
+
+// Config is what an engine needs from its process.
+type Config struct {
+	Kit     kit.Kit
+	Symbols symbols.Table
+	// Dir is a private folder for temporary files.
+	Dir string
+	// AlwaysCompile turns the interpreter off.
+	AlwaysCompile bool
+	// Result receives the value of a cell's last expression.
+	Result func(display.Content)
+	// Remember receives what should be known after a crash, whenever that changes.
+	Remember func(Memory)
+}
+
+// An Engine runs cells one at a time.
+type Engine struct {
+	config  Config
+	catalog *scope.Catalog
+	loader  *loader.Loader
+	slots   *codegen.Slots
+	world   *scope.World
+	program *codegen.Program
+	// loaded holds every function and witness ever loaded, by version.
+	loaded map[string]any
+	// witnesses holds the present runtime type of each of the program's witnesses.
+	witnesses  map[string]reflect.Type
+	remembered *scope.World
+	running    atomic.Pointer[control.Run]
+
+	mutex     sync.Mutex // cells' goroutines use what follows
+	variables map[string]reflect.Value
+	cells     map[string]Source
+}
+
+// New returns the process's engine.
+func New(config Config) (*Engine, error) {
+	packages, err := config.Kit.Packages()
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{
+		config: config, catalog: scope.NewCatalog(packages, config.Kit.Importer()), loader: loader.New(config.Kit, packages, config.Dir),
+		slots: codegen.NewSlots(), world: scope.NewWorld(),
+		loaded: map[string]any{}, witnesses: map[string]reflect.Type{}, variables: map[string]reflect.Value{}, cells: map[string]Source{},
+	}
+	e.program = codegen.NewProgram(e.slots)
+	control.Install()
+	bridge.Define, bridge.Show, bridge.Retag = e.define, e.show, retype.Retag
+	return e, nil
+}
+
+// An execution is one request on its way through the engine.
+type execution struct {
+	change *scope.Change
+	script *interpret.Script
+	// slots and reached have an element for each of the change's variables.
+	slots    []string
+	reached  []bool
+	compiled bool
+}
+
+// Begin returns the function that executes a request, and says whether it was compiled. From
+// now on an interrupt applies to that request.
+func (e *Engine) Begin(request cell.Request) func() (failure *cell.Failure, compiled bool) {
+	current := &execution{}
+	run := control.NewRun(e.reportLate)
+	run.Value = current
+	e.running.Store(run)
+	return func() (failure *cell.Failure, compiled bool) {
+		defer func() {
+			if value := recover(); value != nil {
+				failure = e.describe(fmt.Errorf("%v", value))
+			}
+		}()
+		e.mutex.Lock()
+		e.cells[source.FileName(request.Code)] = Source{request.Count, request.Code}
+		e.mutex.Unlock()
+		failure = e.execute(request.Code, run, current)
+		return failure, current.compiled
+	}
+}
+
+// Interrupt stops the running cell. It may be called from any goroutine.
+func (e *Engine) Interrupt() {
+	if run := e.running.Load(); run != nil {
+		run.Interrupt()
+	}
+}
+
+func (e *Engine) execute(code string, run *control.Run, current *execution) *cell.Failure {
+	defer run.Finish()
+	rest, err := source.Split(code)
+	for err == nil && rest != nil {
+		var body func()
+		if body, err = e.prepare(run.Context(), rest, current); err != nil || body == nil {
+			break
+		}
+		fault := run.Do(body)
+		if err = e.conclude(current); fault != nil {
+			return e.describeFault(fault, current.script)
+		}
+		rest = current.change.Rest
+	}
+	if fault := run.Fault(); fault != nil && err != nil { // interrupted while compiling
+		return e.describeFault(fault, nil)
+	} else if err != nil {
+		return e.describe(err)
+	}
+	return nil
+}
+
+// prepare makes a cell's declarations take effect, and returns its statements as a function, or
+// nil if it has none. If it fails, nothing has changed.
+func (e *Engine) prepare(ctx context.Context, parsed *source.Cell, current *execution) (body func(), err error) {
+	change, err := e.catalog.Apply(e.world, parsed)
+	if err != nil {
+		return nil, err
+	}
+	e.slots.Note(change)
+	program, err := e.program.Declare(change)
+	if err != nil {
+		return nil, err
+	}
+	slots := make([]string, len(change.Defines))
+	for i, define := range change.Defines {
+		slots[i] = scope.SlotName(define.Variable.Name(), define.Type)
+		if _, err := e.slots.Index(slots[i]); err != nil {
+			return nil, err
+		}
+	}
+	var script *interpret.Script
+	if change.Run != nil && !e.config.AlwaysCompile && e.isInstalled(program) {
+		script = interpret.Prepare(change, environment{e}, e.config.Symbols)
+	}
+	var extra []codegen.Root
+	if change.Run != nil && script == nil {
+		var root codegen.Root
+		if program, root, err = program.WithRun(change); err != nil {
+			return nil, err
+		}
+		extra = append(extra, root)
+	}
+	current.compiled = current.compiled || extra != nil || change.Bodies != nil && change.Run == nil
+	if err := e.commit(ctx, change, program, extra...); err != nil {
+		return nil, err
+	}
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	current.change, current.script, current.slots, current.reached = change, script, slots, make([]bool, len(slots))
+	switch {
+	case script != nil:
+		return script.Run, nil
+	case extra != nil:
+		return e.loaded[program.Version(extra[0].Key)].(func()), nil
+	}
+	return nil, nil
+}
+
+// conclude takes back the variables whose statements were not reached.
+func (e *Engine) conclude(current *execution) error {
+	e.mutex.Lock()
+	reached := current.reached
+	current.reached = nil
+	e.mutex.Unlock()
+	defer e.releaseReplaced()
+	change, err := e.catalog.Outcome(current.change, func(define int) bool { return reached[define] })
+	if change == nil || err != nil {
+		return err
+	}
+	return e.declare(change)
+}
+
+// declare makes a change without statements take effect. It cannot be interrupted.
+func (e *Engine) declare(change *scope.Change) error {
+	e.slots.Note(change)
+	program, err := e.program.Declare(change)
+	if err != nil {
+		return err
+	}
+	return e.commit(context.Background(), change, program)
+}
+
+func (e *Engine) show(values ...any) {
+	if len(values) > 1 {
+		values = []any{tuple(values)}
+	}
+	content, err := display.Of(values[0])
+	bridge.Must0(err)
+	bridge.Poll()
+	e.config.Result(content)
+}
+
+// A tuple is the results of a call that has several.
+type tuple []any
+
+func (t tuple) Display() (display.Content, error) {
+	var texts []string
+	for _, value := range t {
+		content, err := display.Of(value)
+		if err != nil {
+			return display.Content{}, err
+		}
+		texts = append(texts, content.Text())
+	}
+	return display.Text("(" + strings.Join(texts, ", ") + ")"), nil
+}

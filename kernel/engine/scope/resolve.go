@@ -1,0 +1,165 @@
+package scope
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sheen-lab/sheen/kernel/engine/source"
+)
+
+// A resolver pins down the names that Go's own rules do not settle: packages that need no import,
+// ctx and must, and names that hide others. It works from the errors of a check, so a name that
+// already means something in Go keeps that meaning.
+type resolver struct {
+	*Checked
+	world *World
+	part  *part
+	// kept holds the places where a name was found to mean what a shadow hides.
+	kept map[token.Position]bool
+}
+
+func (r *resolver) renames() []source.Rename {
+	if !r.part.fresh && len(r.part.errors) == 0 {
+		return nil
+	}
+	var renames []source.Rename
+	ast.PreorderStack(r.part.node, nil, func(node ast.Node, stack []ast.Node) bool {
+		if name, ok := node.(*ast.Ident); ok {
+			to := r.pastEmbedded(name, stack)
+			if to == "" && r.part.fresh {
+				to = r.resolve(name, stack)
+			}
+			if to != "" && to != name.Name {
+				renames = append(renames, source.Rename{Ident: name, To: to})
+			}
+		}
+		return true
+	})
+	return renames
+}
+
+func (r *resolver) failsWith(at ast.Node, words string) bool {
+	return slices.ContainsFunc(r.part.errors, func(err types.Error) bool {
+		return err.Pos == at.Pos() && strings.Contains(err.Msg, words)
+	})
+}
+
+func (r *resolver) resolve(name *ast.Ident, stack []ast.Node) string {
+	selector, _ := stack[len(stack)-1].(*ast.SelectorExpr)
+	if selector != nil && selector.Sel == name {
+		return r.mustVariant(selector, stack[len(stack)-2])
+	}
+	undefined := r.Info.Uses[name] == nil && r.failsWith(name, "undefined: "+name.Name)
+	if selector != nil && r.meansPackage(name, selector, undefined) {
+		return source.Alias(r.catalog.packageNamed(r.world, source.StripSuffixes(name.Name)))
+	}
+	if to := r.throughShadow(name, stack, undefined); to != "" || !undefined {
+		return to
+	}
+	for _, key := range slices.Sorted(maps.Keys(r.world.Imports)) {
+		if path := r.world.Imports[key]; key == "."+path && r.catalog.exports(path, name.Name) {
+			return source.Alias(path) + "." + name.Name
+		}
+	}
+	switch name.Name {
+	case "ctx":
+		return ContextFunc + "()"
+	case "must":
+		return source.Alias(BridgePath) + ".Must1"
+	}
+	return ""
+}
+
+// meansPackage also lets `fig := fig.Of(t)` be run again, when the variable has no Of.
+func (r *resolver) meansPackage(name *ast.Ident, selector *ast.SelectorExpr, undefined bool) bool {
+	path := r.catalog.packageNamed(r.world, source.StripSuffixes(name.Name))
+	if path == "" || undefined {
+		return path != ""
+	}
+	return (r.failsWith(selector.Sel, " undefined") || r.failsWith(selector, " is not a type")) &&
+		r.catalog.exports(path, selector.Sel.Name)
+}
+
+// mustVariant picks the function that must stands for by the number of its arguments.
+func (r *resolver) mustVariant(selector *ast.SelectorExpr, parent ast.Node) string {
+	call, ok := parent.(*ast.CallExpr)
+	if pkg, _ := selector.X.(*ast.Ident); !ok || call.Fun != selector || pkg == nil || pkg.Name != source.Alias(BridgePath) {
+		return ""
+	}
+	count := len(call.Args)
+	if count == 1 {
+		switch t := r.Info.TypeOf(call.Args[0]).(type) {
+		case *types.Tuple:
+			count = t.Len()
+		case nil:
+			return ""
+		default:
+			if !types.AssignableTo(t, types.Universe.Lookup("error").Type()) {
+				return ""
+			}
+		}
+	}
+	return fmt.Sprint("Must", min(max(count-1, 0), 3))
+}
+
+// throughShadow decides between a name and the later declaration that hides it. After
+// `max := 5` or `trial := trial{}`, max(a, b) is still a call and trial{} still a literal.
+func (r *resolver) throughShadow(name *ast.Ident, stack []ast.Node, undefined bool) string {
+	place := r.Fset.Position(name.Pos())
+	place.Offset = 0
+	if hidden, ok := strings.CutSuffix(name.Name, source.Shadow); ok {
+		if r.failsWith(name, " is not a type") && !r.kept[place] {
+			r.kept[place] = true
+			return hidden
+		}
+		return ""
+	}
+	used := r.Info.Uses[name]
+	if r.kept[place] || !undefined && (used == nil || used.Parent() != types.Universe && !r.Global(used)) {
+		return ""
+	}
+	_, shadow := r.runScope.LookupParent(name.Name+source.Shadow, name.Pos())
+	if shadow == nil || shadow.Parent() == r.runScope && !r.part.local {
+		shadow = r.Package.Scope().Lookup(name.Name + source.Shadow)
+	}
+	switch shadow.(type) {
+	case nil:
+		return ""
+	case *types.Var, *types.Const:
+		_, callable := shadow.Type().Underlying().(*types.Signature)
+		if call, ok := stack[len(stack)-1].(*ast.CallExpr); ok && call.Fun == name && !callable {
+			return ""
+		}
+		if _, isType := used.(*types.TypeName); isType && slices.ContainsFunc(stack, isField) {
+			return ""
+		}
+	}
+	return shadow.Name()
+}
+
+func isField(node ast.Node) bool {
+	_, ok := node.(*ast.Field)
+	return ok
+}
+
+// pastEmbedded finds the embedded field of a value whose type has since been redefined. The
+// checker knows that field by the name of its family.
+func (r *resolver) pastEmbedded(name *ast.Ident, stack []ast.Node) string {
+	selector, ok := stack[len(stack)-1].(*ast.SelectorExpr)
+	if !ok || selector.Sel != name || !r.failsWith(name, " undefined") || r.Info.TypeOf(selector.X) == nil {
+		return ""
+	}
+	for key, f := range r.world.families {
+		if f.name == name.Name {
+			if field, _, _ := types.LookupFieldOrMethod(r.Info.TypeOf(selector.X), true, r.Package, f.name+key); field != nil {
+				return f.name + key
+			}
+		}
+	}
+	return ""
+}

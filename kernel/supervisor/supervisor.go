@@ -1,0 +1,177 @@
+// Package supervisor runs cells in a worker process, and outlives its crashes.
+package supervisor
+
+import (
+	"errors"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/sheen-lab/sheen/kernel/cell"
+	"github.com/sheen-lab/sheen/kernel/engine/source"
+	"github.com/sheen-lab/sheen/kernel/internal/pipe"
+	"github.com/sheen-lab/sheen/kernel/kit"
+)
+
+// A Supervisor is a [cell.Runner].
+type Supervisor struct {
+	kit     kit.Kit
+	dir     string
+	tempDir string
+	output  func(cell.Output)
+
+	turn sync.Mutex // held for the whole of a request
+
+	mutex   sync.Mutex // guards what follows
+	worker  *process   // nil after a crash, until the next request
+	waiting chan pipe.Reply
+	memory  pipe.Memory
+	counts  map[string]int // each cell's number, by file name
+	closed  bool
+
+	interpreted, compiled int
+}
+
+// Start starts a worker in dir, or in the current folder if dir is "", and returns without
+// waiting for it. output is called for one output at a time; while it blocks, so does the cell.
+func Start(k kit.Kit, dir string, output func(cell.Output)) (*Supervisor, error) {
+	tempDir, err := os.MkdirTemp("", "sheen-")
+	if err != nil {
+		return nil, err
+	}
+	s := &Supervisor{kit: k, dir: dir, tempDir: tempDir, output: output, counts: map[string]int{}}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if err := s.ensureWorker(); err != nil {
+		return nil, errors.Join(err, os.RemoveAll(tempDir))
+	}
+	return s, nil
+}
+
+func (s *Supervisor) ensureWorker() error {
+	if s.closed {
+		return errors.New("the kernel has been shut down")
+	}
+	if s.worker != nil {
+		return nil
+	}
+	worker, err := spawn(s.kit.Worker(), s.dir)
+	if err != nil {
+		return err
+	}
+	s.worker = worker
+	go s.attend(worker)
+	worker.order(pipe.Order{Start: &pipe.Start{KitDir: s.kit.Dir, TempDir: s.tempDir, Memory: s.memory.Engine}})
+	return nil
+}
+
+// attend passes on all that a worker says, and then how it died.
+func (s *Supervisor) attend(worker *process) {
+	defer close(worker.done)
+	lastWords := worker.listen(s.output, func(event pipe.Event) {
+		if event.Output != nil {
+			s.output(*event.Output)
+			worker.order(pipe.Order{Delivered: true})
+			return
+		}
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		if event.Memory != nil {
+			s.memory = *event.Memory
+		} else if event.Reply != nil {
+			s.answer(*event.Reply)
+		}
+	})
+	state := worker.reap()
+	s.mutex.Lock()
+	failure := crashReport(state, lastWords, s.counts, s.memory.Variables)
+	if s.closed {
+		failure = &cell.Failure{Name: "Interrupted", Message: "the kernel was shut down", Traceback: []string{"Interrupted: the kernel was shut down"}}
+	}
+	s.worker, s.memory.Variables = nil, nil
+	unheard := !s.answer(pipe.Reply{Failure: failure}) && !s.closed
+	s.mutex.Unlock()
+	if unheard {
+		s.output(cell.Output{Kind: cell.Stderr, Text: strings.Join(failure.Traceback, "\n") + "\n"})
+	}
+}
+
+// answer ends the request that is waiting, and reports whether there was one.
+func (s *Supervisor) answer(reply pipe.Reply) bool {
+	if s.waiting == nil {
+		return false
+	}
+	s.waiting <- reply
+	s.waiting = nil
+	return true
+}
+
+func (s *Supervisor) ask(order pipe.Order) pipe.Reply {
+	s.turn.Lock()
+	defer s.turn.Unlock()
+	reply := make(chan pipe.Reply, 1)
+	s.mutex.Lock()
+	if err := s.ensureWorker(); err != nil {
+		reply <- pipe.Reply{Failure: &cell.Failure{Name: "KernelError", Message: err.Error(), Traceback: []string{err.Error()}}}
+	} else {
+		s.waiting = reply
+		s.worker.order(order)
+	}
+	s.mutex.Unlock()
+	return <-reply
+}
+
+// Execute runs a cell.
+func (s *Supervisor) Execute(request cell.Request) *cell.Failure {
+	s.mutex.Lock()
+	s.counts[source.FileName(request.Code)] = request.Count
+	s.mutex.Unlock()
+	reply := s.ask(pipe.Order{Execute: &request})
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if reply.Compiled {
+		s.compiled++
+	} else {
+		s.interpreted++
+	}
+	return reply.Failure
+}
+
+// Complete offers replacements for the name that ends at a byte offset in code.
+func (s *Supervisor) Complete(code string, offset int) cell.Completion {
+	reply := s.ask(pipe.Order{Complete: &pipe.Complete{Code: code, Offset: offset}})
+	if reply.Failure != nil {
+		s.output(cell.Output{Kind: cell.Stderr, Text: strings.Join(reply.Failure.Traceback, "\n") + "\n"})
+		return cell.Completion{Start: offset, End: offset}
+	}
+	return reply.Completion
+}
+
+// Interrupt stops the running cell, if any.
+func (s *Supervisor) Interrupt() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.waiting != nil {
+		s.worker.order(pipe.Order{Interrupt: true})
+	}
+}
+
+// Counts says how many cells have needed the compiler, and how many have not.
+func (s *Supervisor) Counts() (interpreted, compiled int) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.interpreted, s.compiled
+}
+
+// Close ends the worker and all that it started, and removes its temporary files.
+func (s *Supervisor) Close() error {
+	s.mutex.Lock()
+	worker := s.worker
+	s.closed = true
+	s.mutex.Unlock()
+	if worker != nil {
+		worker.kill()
+		<-worker.done
+	}
+	return os.RemoveAll(s.tempDir)
+}
