@@ -87,7 +87,7 @@ installed() {
 	fi
 	PATH="$prefix/bin:$peers/bin:$PATH" SHEEN_DATA="$shared/data" SHEEN_CACHE="$work/cache" \
 		JUPYTER_PATH="$prefix/share/jupyter" JUPYTER_DATA_DIR="$work/jupyter/data" \
-		JUPYTER_CONFIG_DIR="$work/jupyter/config" IPYTHONDIR="$work/jupyter/ipython" "$@"
+		JUPYTER_CONFIG_DIR="$work/jupyter/config" IPYTHONDIR="$work/ipython" "$@"
 }
 
 step_doctor() {

@@ -4,6 +4,7 @@ package lab
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -28,8 +29,8 @@ import (
 
 // startLab runs `sheen lab` on dir and returns the address that it prints.
 func startLab(t *testing.T, dir string) string {
-	server := exec.CommandContext(t.Context(), "sheen", "lab", dir, "--", "--no-browser", "--ip=127.0.0.1", "--expose-app-in-browser",
-		"--LabApp.news_url=None", "--LabApp.extension_manager=readonly", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate")
+	server := exec.CommandContext(t.Context(), "sheen", "lab", dir, "--", "--no-browser", "--ip=127.0.0.1", "--LabApp.expose_app_in_browser=True",
+		"--LabApp.extension_manager=readonly", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate")
 	server.Env = append(os.Environ(), "JUPYTER_CONFIG_DIR="+settings(t), "JUPYTER_DATA_DIR="+t.TempDir())
 	server.Cancel = func() error { return server.Process.Signal(syscall.SIGTERM) }
 	server.WaitDelay = time.Minute
@@ -48,11 +49,15 @@ func startLab(t *testing.T, dir string) string {
 	return ""
 }
 
-// settings returns a configuration in which JupyterLab draws every cell, not only those in view.
+// settings returns a configuration in which JupyterLab draws every cell, in view or not, and no news.
 func settings(t *testing.T) string {
 	dir := t.TempDir()
-	path := filepath.Join(dir, "lab/user-settings/@jupyterlab/notebook-extension/tracker.jupyterlab-settings")
-	check(t, notebook.WriteFile(path, []byte(`{"windowingMode": "none"}`)))
+	for plugin, setting := range map[string]string{
+		"notebook-extension/tracker":      `{"windowingMode": "none"}`,
+		"apputils-extension/notification": `{"fetchNews": "false"}`,
+	} {
+		check(t, notebook.WriteFile(filepath.Join(dir, "lab/user-settings/@jupyterlab", plugin+".jupyterlab-settings"), []byte(setting)))
+	}
 	return dir
 }
 
@@ -80,7 +85,7 @@ func openBrowser(t *testing.T, address string) browser {
 // evaluate runs the body of an async function, in which panel is the notebook in front.
 func evaluate[T any](b browser, body string) T {
 	b.t.Helper()
-	script := "(async () => { const panel = window.jupyterapp?.shell.currentWidget; " + body + " })()"
+	script := "(async () => { const panel = [...window.jupyterapp?.shell.widgets('main') ?? []].find(tab => tab.isVisible); " + body + " })()"
 	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](script, chromedp.EvalAwaitPromise))
 	check(b.t, err)
 	return value
@@ -91,12 +96,21 @@ func (b browser) command(name, arguments string) {
 	evaluate[bool](b, fmt.Sprintf("await jupyterapp.commands.execute(%q, %s); return true", name, arguments))
 }
 
+// awaitKernel waits until a notebook is in front, and sheen is ready for its cells.
 func (b browser) awaitKernel(path string) {
 	b.t.Helper()
-	for !evaluate[bool](b, fmt.Sprintf(`const kernel = panel?.sessionContext?.session?.kernel;
-		return panel?.context?.path === %q && panel.context.isReady && kernel?.name === "sheen" && kernel.status === "idle"
-			&& !document.getElementById("jupyterlab-splash")`, path)) {
-		time.Sleep(100 * time.Millisecond)
+	want := path + " sheen idle"
+	for began := time.Now(); ; time.Sleep(100 * time.Millisecond) {
+		state := evaluate[string](b, `const kernel = panel?.sessionContext?.session?.kernel;
+			if (document.getElementById("jupyterlab-splash")) return "the splash screen";
+			return [panel?.context?.path, kernel?.name, kernel?.status].join(" ")`)
+		if state == want {
+			return
+		}
+		if time.Since(began) > time.Minute {
+			b.screenshot("stuck")
+			b.t.Fatalf("JupyterLab shows %q, want %q", state, want)
+		}
 	}
 }
 
@@ -135,7 +149,9 @@ func shippedReanalysis(t *testing.T) (path string, cells, figures int) {
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("there is no reanalysis: %v", err)
 	}
-	book, err := notebook.Read(filepath.Join("../../notebooks", paths[0]))
+	text, err := notebooks.Files.ReadFile(paths[0])
+	check(t, err)
+	book, err := notebook.Decode(bytes.NewReader(text))
 	check(t, err)
 	for _, cell := range book.Cells {
 		if cell.Type() == "code" {
