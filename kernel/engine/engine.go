@@ -9,6 +9,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -98,7 +99,7 @@ func (e *Engine) Begin(request cell.Request) func() (failure *cell.Failure, comp
 	return func() (failure *cell.Failure, compiled bool) {
 		defer func() {
 			if value := recover(); value != nil {
-				failure = e.describe(fmt.Errorf("%v", value))
+				failure = e.describe(fmt.Errorf("a fault in sheen itself: %v\n%s", value, debug.Stack()))
 			}
 		}()
 		e.mutex.Lock()

@@ -102,7 +102,8 @@ func (e *Engine) describeFault(fault *control.Fault, script *interpret.Script) *
 	if script != nil && (interpreted || len(places) == 0) && script.Position().Line > 0 {
 		places = append(places, token.Position{Filename: script.Position().Filename, Line: script.Position().Line})
 	}
-	failure := &cell.Failure{Name: fault.Name, Message: fault.Message, Traceback: strings.Split(fault.Name+": "+fault.Message, "\n")}
+	message := source.StripSuffixes(fault.Message) // a few of the runtime's errors name symbols
+	failure := &cell.Failure{Name: fault.Name, Message: message, Traceback: strings.Split(fault.Name+": "+message, "\n")}
 	places = slices.Compact(places)
 	for _, place := range places[:min(len(places), maxFrames)] {
 		where, line, _ := e.locate(place)

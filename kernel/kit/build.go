@@ -19,8 +19,13 @@ import (
 
 const workerPackage = symbols.Module + "/kernel/worker"
 
-// The worker and every cell are linked from one set of archives, so they always agree.
-var archiveFlags = []string{"-trimpath", "-gcflags=all=-dwarf=false", "-buildmode=plugin"}
+// Every package is compiled twice: for the worker, and for the plugins that cells become. One set
+// would link, but a runtime compiled for plugins corrupts the heap under load (Go 1.26, with
+// test/fixedbugs/issue39541.go), and its code is slower.
+const (
+	forWorker = "-buildmode=default"
+	forCells  = "-buildmode=plugin"
+)
 
 // Progress is told how far a step has come. A total of 0 means that it is not known.
 type Progress = func(step string, done, total int)
@@ -42,7 +47,21 @@ func Build(ctx context.Context, moduleDir, dir string, progress Progress) (Kit, 
 		return Kit{}, err
 	}
 	k := Kit{Dir: dir}
-	archives, bound, err := compileArchives(ctx, moduleDir, progress)
+	progress("Fetching modules", 0, 0)
+	bound, total, err := boundPackages(ctx, moduleDir)
+	if err != nil {
+		return Kit{}, err
+	}
+	compiled := 0
+	tick := func() {
+		compiled++
+		progress("Compiling packages", min(compiled, 2*total), 2*total)
+	}
+	archives, err := compileArchives(ctx, moduleDir, forCells, bound, tick)
+	if err != nil {
+		return Kit{}, err
+	}
+	workerArchives, err := compileArchives(ctx, moduleDir, forWorker, bound, tick)
 	if err != nil {
 		return Kit{}, err
 	}
@@ -58,7 +77,7 @@ func Build(ctx context.Context, moduleDir, dir string, progress Progress) (Kit, 
 		return Kit{}, err
 	}
 	progress("Linking the kernel", 0, 0)
-	if err := k.buildWorker(ctx, packages); err != nil {
+	if err := k.buildWorker(ctx, packages, workerArchives); err != nil {
 		return Kit{}, err
 	}
 	list, err := json.Marshal(packages)
@@ -71,7 +90,11 @@ func Build(ctx context.Context, moduleDir, dir string, progress Progress) (Kit, 
 // Fingerprint compiles the packages of the checkout in moduleDir, and returns a name that changes
 // whenever its kit would.
 func Fingerprint(ctx context.Context, moduleDir string) (string, error) {
-	archives, _, err := compileArchives(ctx, moduleDir, func(string, int, int) {})
+	bound, _, err := boundPackages(ctx, moduleDir)
+	if err != nil {
+		return "", err
+	}
+	archives, err := compileArchives(ctx, moduleDir, forWorker, bound, nil)
 	hash := sha256.New()
 	for _, archive := range archives {
 		hash.Write([]byte(filepath.Base(archive.Export))) // Go's cache names files by content
@@ -79,12 +102,9 @@ func Fingerprint(ctx context.Context, moduleDir string) (string, error) {
 	return hex.EncodeToString(hash.Sum(nil)[:8]), err
 }
 
-func compileArchives(ctx context.Context, moduleDir string, progress Progress) (archives []listed, bound []string, err error) {
-	progress("Fetching modules", 0, 0)
+// boundPackages returns the packages that cells can import, and how many they and the worker need.
+func boundPackages(ctx context.Context, moduleDir string) (bound []string, total int, err error) {
 	all, err := list(ctx, moduleDir, nil, "-deps", "std", "./stdlib/...", workerPackage)
-	if err != nil {
-		return nil, nil, err
-	}
 	for _, p := range all {
 		switch {
 		case p.ImportPath == symbols.Outside:
@@ -93,13 +113,13 @@ func compileArchives(ctx context.Context, moduleDir string, progress Progress) (
 			bound = append(bound, p.ImportPath)
 		}
 	}
-	compiled := 0
-	args := slices.Concat(archiveFlags, []string{"-v", "-export", "-deps", workerPackage}, bound)
-	archives, err = list(ctx, moduleDir, func() {
-		compiled++
-		progress("Compiling packages", min(compiled, len(all)), len(all))
-	}, args...)
-	return slices.DeleteFunc(archives, func(p listed) bool { return p.Export == "" }), bound, err
+	return bound, len(all), err
+}
+
+func compileArchives(ctx context.Context, moduleDir, mode string, bound []string, tick func()) ([]listed, error) {
+	flags := []string{"-trimpath", "-gcflags=all=-dwarf=false", mode, "-v", "-export", "-deps", workerPackage}
+	archives, err := list(ctx, moduleDir, tick, append(flags, bound...)...)
+	return slices.DeleteFunc(archives, func(p listed) bool { return p.Export == "" }), err
 }
 
 // list runs `go list`, calling tick for each line that it logs.
@@ -149,13 +169,17 @@ func (k Kit) copyTools(ctx context.Context, moduleDir string) error {
 	return nil
 }
 
-func (k Kit) buildWorker(ctx context.Context, packages []Package) error {
+func (k Kit) buildWorker(ctx context.Context, packages []Package, archives []listed) error {
 	dir, err := os.MkdirTemp(k.Dir, "build-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if err := os.WriteFile(filepath.Join(dir, "importcfg"), k.ImportConfig(packages), 0o644); err != nil {
+	var config []byte
+	for _, archive := range archives {
+		config = appendImport(config, archive.ImportPath, archive.Export)
+	}
+	if err := os.WriteFile(filepath.Join(dir, "importcfg"), config, 0o644); err != nil {
 		return err
 	}
 	source, err := k.workerSource(packages)
@@ -168,8 +192,7 @@ func (k Kit) buildWorker(ctx context.Context, packages []Package) error {
 	if err := k.Compile(ctx, dir, "main.go", "main.o"); err != nil {
 		return err
 	}
-	// Code compiled for plugins links correctly only into a position-independent program.
-	return k.Link(ctx, dir, "main.o", k.Worker(), "-buildmode=pie", "-linkmode=external")
+	return k.Link(ctx, dir, "main.o", k.Worker(), "-buildmode=exe")
 }
 
 func copyFile(from, to string, mode os.FileMode) error {

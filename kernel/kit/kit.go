@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 )
 
 // A Kit is such a folder. It is never written to once built, and may be moved.
@@ -61,9 +60,13 @@ func (k Kit) Packages() ([]Package, error) {
 
 // ImportConfig returns the text that tells the compiler and linker where the archives are.
 func (k Kit) ImportConfig(packages []Package) []byte {
-	var config strings.Builder
+	var config []byte
 	for _, p := range packages {
-		fmt.Fprintf(&config, "packagefile %s=%s\n", p.Path, k.Archive(p.Path))
+		config = appendImport(config, p.Path, k.Archive(p.Path))
 	}
-	return []byte(config.String())
+	return config
+}
+
+func appendImport(config []byte, path, archive string) []byte {
+	return fmt.Appendf(config, "packagefile %s=%s\n", path, archive)
 }

@@ -20,9 +20,9 @@ type ToolError struct{ Tool, Output string }
 func (e *ToolError) Error() string { return e.Tool + ": " + e.Output }
 
 // Compile compiles a main package in dir, which holds a file named importcfg.
-func (k Kit) Compile(ctx context.Context, dir, source, object string) error {
-	return k.run(ctx, dir, "compile", "-p", "main", "-dynlink", "-dwarf=false", "-nolocalimports",
-		"-trimpath", dir, "-importcfg", "importcfg", "-o", object, source)
+func (k Kit) Compile(ctx context.Context, dir, source, object string, flags ...string) error {
+	flags = append(flags, "-p", "main", "-dwarf=false", "-trimpath", dir, "-importcfg", "importcfg", "-o", object, source)
+	return k.run(ctx, dir, "compile", flags...)
 }
 
 // Link links an object in dir, which holds a file named importcfg.

@@ -79,14 +79,15 @@ func (b *batcher) patience() int {
 	return int(max(batchPeriod-time.Since(b.since), 0).Milliseconds()) + 1
 }
 
-// flush sends the batch if it is due, or if the worker has sent an event and so is alive.
-func (b *batcher) flush(event bool) {
-	if event && b.dying != nil {
-		falseAlarm := b.dying
-		b.dying = nil
-		b.add(fromStderr, falseAlarm)
-	}
-	if event || b.size >= batchSize || time.Since(b.since) >= batchPeriod {
+// falseAlarm releases text that read like a crash, since the worker lives.
+func (b *batcher) falseAlarm() {
+	b.add(fromStderr, b.dying)
+	b.dying = nil
+}
+
+// flush sends the batch if it is due or urgent.
+func (b *batcher) flush(urgent bool) {
+	if urgent || b.size >= batchSize || time.Since(b.since) >= batchPeriod {
 		b.send()
 	}
 }

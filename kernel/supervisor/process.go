@@ -131,6 +131,9 @@ func (p *process) listen(output func(cell.Output), handle func(pipe.Event)) (las
 			text.add(i, data)
 			amount += len(data)
 		}
+		if whole && text.dying != nil && !hangsUp(polls[fromEvents].Fd) {
+			text.falseAlarm()
+		}
 		text.flush(whole)
 		if whole {
 			events = dispatch(events, handle)
@@ -139,6 +142,16 @@ func (p *process) listen(output func(cell.Output), handle func(pipe.Event)) (las
 		}
 	}
 	return text.finish()
+}
+
+// hangsUp waits a little, and reports whether the writer of a pipe has gone.
+func hangsUp(descriptor int32) bool {
+	polls := []unix.PollFd{{Fd: descriptor, Events: unix.POLLHUP}}
+	for {
+		if n, err := unix.Poll(polls, 250); !errors.Is(err, unix.EINTR) {
+			return n > 0
+		}
+	}
 }
 
 // dispatch handles the whole lines of events, and returns the rest.

@@ -13,7 +13,7 @@ var Slots [1 << 16]Pointer
 // Flags that generated code tests, so that it pays one load and a branch while nothing is wrong.
 var (
 	Attention uint32 // some goroutine must stop: call Poll
-	Abandoned uint32 // some stopped goroutine may yet wake: call Poll after what can block
+	Stopping  uint32 // some goroutine of a stopped cell may yet wake: call Poll after what can block
 	Retyped   uint32 // some type has been replaced by a later version of itself
 )
 
@@ -79,10 +79,10 @@ func Must3[A, B, C any](a A, b B, c C, err error) (A, B, C) {
 	return a, b, c
 }
 
-// Woke1 passes on the result of a call that may have blocked, unless the cell was given up
+// Woke1 passes on the result of a call that may have blocked, unless the cell was stopped
 // meanwhile.
 func Woke1[A any](a A) A {
-	if Abandoned != 0 {
+	if Stopping != 0 {
 		Poll()
 	}
 	return a

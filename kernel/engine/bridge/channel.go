@@ -13,7 +13,7 @@ func Receive[T any](c <-chan T) T {
 func ReceiveOK[T any](c <-chan T) (value T, ok bool) {
 	select {
 	case value, ok = <-c:
-		return value, ok
+		return Woke2(value, ok)
 	default:
 	}
 	select {
@@ -21,7 +21,7 @@ func ReceiveOK[T any](c <-chan T) (value T, ok bool) {
 	case <-Stopped():
 		Ended()
 	}
-	return value, ok
+	return Woke2(value, ok)
 }
 
 // Values is range c.

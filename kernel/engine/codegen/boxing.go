@@ -145,7 +145,7 @@ func (e *emitter) elementType(literal *ast.CompositeLit, expr ast.Expr, pair *as
 }
 
 func (e *emitter) enclosingSignature() *types.Signature {
-	for _, node := range slices.Backward(e.stack) {
+	for _, node := range slices.Backward(e.stack[:len(e.stack)-1]) {
 		switch node := node.(type) {
 		case *ast.FuncLit:
 			return e.Info.TypeOf(node).(*types.Signature)

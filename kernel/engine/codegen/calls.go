@@ -188,7 +188,7 @@ func (e *emitter) afterCall(call *ast.CallExpr) string {
 	} else if !e.mayBlock(call) {
 		return ""
 	}
-	return "if " + bridged + "Abandoned != 0 {" + check + "};"
+	return "if " + bridged + "Stopping != 0 {" + check + "};"
 }
 
 func (e *emitter) callsAnything(root ast.Node, except func(*ast.CallExpr) bool) bool {

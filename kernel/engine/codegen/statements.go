@@ -69,7 +69,7 @@ func (e *emitter) rewritten(statement ast.Stmt) string {
 	case *ast.TypeSwitchStmt:
 		e.openClauses(s.Body, e.usesFor(slices.Concat(source.DeclaredNames(s.Init), source.DeclaredNames(s.Assign))...))
 	case *ast.CommClause:
-		e.openings[s] = e.usesFor(source.DeclaredNames(s.Comm)...)
+		e.openings[s] = e.usesFor(source.DeclaredNames(s.Comm)...) + poll
 	case *ast.SelectStmt:
 		if !slices.ContainsFunc(s.Body.List, func(clause ast.Stmt) bool { return clause.(*ast.CommClause).Comm == nil }) {
 			e.openings[s.Body] = "case <-" + bridged + "Stopped(): for { " + bridged + "Ended() };"

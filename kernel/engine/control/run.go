@@ -110,29 +110,30 @@ func (r *Run) Do(body func()) *Fault {
 	return r.Fault()
 }
 
-// Finish says that the cell is over. Its goroutines run on, out of reach of interrupts.
+// Finish says that the cell is over. Unless it was stopped its goroutines run on, out of reach of
+// interrupts.
 func (r *Run) Finish() {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	r.finished = true
+	if r.finished = true; !isClosed(r.working.end) {
+		return
+	}
+	// Goroutines that libraries started are not counted, and need a moment to see the flag too.
+	time.AfterFunc(straggle, func() { atomic.AddUint32(&bridge.Attention, ^uint32(0)) })
+	if r.abandoned = r.live > 0; !r.abandoned {
+		atomic.AddUint32(&bridge.Stopping, ^uint32(0))
+	}
 }
 
 // windUp gives the goroutines of a stopped run time to end, and abandons those that do not.
 func (r *Run) windUp(done chan struct{}) {
-	atomic.AddUint32(&bridge.Attention, 1)
 	if !r.await(grace) {
 		close(r.leaving.end) // a deferred call may be what does not end
 		r.await(straggle)
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	r.finished = true
-	if r.abandoned = r.live > 0; r.abandoned {
-		atomic.AddUint32(&bridge.Abandoned, 1)
-		r.fault.Abandoned = !isClosed(done)
-	}
-	// Goroutines that libraries started are not counted, and need a moment to see the flag too.
-	time.AfterFunc(straggle, func() { atomic.AddUint32(&bridge.Attention, ^uint32(0)) })
+	r.fault.Abandoned = !isClosed(done)
 }
 
 func (r *Run) await(patience time.Duration) bool {
@@ -194,6 +195,9 @@ func (r *Run) stop() {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if !r.finished && !isClosed(r.working.end) {
+		// The flags go up first: a goroutine that ends may wake others, by a deferred Done or close.
+		atomic.AddUint32(&bridge.Attention, 1)
+		atomic.AddUint32(&bridge.Stopping, 1)
 		close(r.working.end)
 		r.cancel()
 	}
@@ -227,7 +231,7 @@ func (r *Run) exit() {
 	close(r.idle)
 	if r.abandoned {
 		r.abandoned = false
-		atomic.AddUint32(&bridge.Abandoned, ^uint32(0))
+		atomic.AddUint32(&bridge.Stopping, ^uint32(0))
 	}
 }
 

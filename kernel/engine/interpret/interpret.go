@@ -138,7 +138,7 @@ func (l *lowering) step(at ast.Node, action func()) {
 	fmt.Fprintf(&l.text, "host.Do(%d)\n", len(l.steps))
 	l.steps = append(l.steps, func() {
 		l.script.at = at.Pos()
-		if bridge.Attention != 0 || bridge.Abandoned != 0 {
+		if bridge.Attention != 0 || bridge.Stopping != 0 {
 			bridge.Poll()
 		}
 		action()

@@ -63,7 +63,7 @@ func (l *Loader) build(ctx context.Context, dir, name, source string) error {
 	if err := os.WriteFile(filepath.Join(dir, "unit.go"), []byte(source), 0o600); err != nil {
 		return err
 	}
-	if err := l.kit.Compile(ctx, dir, "unit.go", "unit.o"); err != nil {
+	if err := l.kit.Compile(ctx, dir, "unit.go", "unit.o", "-dynlink"); err != nil {
 		return err
 	}
 	if err := restoreNames(filepath.Join(dir, "unit.o")); err != nil {

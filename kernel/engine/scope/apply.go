@@ -173,15 +173,20 @@ func (s *settling) statementParts(statements []string) ([]*part, error) {
 }
 
 func leansOn(spec *ast.ValueSpec, local source.Set) bool {
-	mentions := source.Mentions(&ast.ValueSpec{Type: spec.Type, Values: spec.Values})
-	for name := range mentions {
+	for name := range source.Mentions(spec) {
 		if local[name] {
 			return true
 		}
 	}
-	return slices.ContainsFunc(spec.Names, func(name *ast.Ident) bool {
-		return name.Name != "_" && (local[name.Name] || mentions[name.Name])
+	leans := false
+	ast.Inspect(&ast.ValueSpec{Type: spec.Type, Values: spec.Values}, func(node ast.Node) bool {
+		if used, ok := node.(*ast.Ident); ok {
+			leans = leans || slices.ContainsFunc(spec.Names, func(name *ast.Ident) bool { return name.Name == used.Name })
+		}
+		_, literal := node.(*ast.FuncLit)
+		return !literal
 	})
+	return leans
 }
 
 // hides reports whether a new variable leaves in place what its name means now, as it would in

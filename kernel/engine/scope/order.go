@@ -24,32 +24,57 @@ func (c *Change) Order() []int {
 			}
 		}
 	}
-	var order []int
-	placed := map[int]bool{}
-	var place func(int)
-	place = func(i int) {
-		if placed[i] {
-			return
-		}
-		placed[i] = true
-		if len(declaredBy) > 0 {
-			var needed []int
-			for name := range Reach(c.Run.references(c.Run.Statements[i]), func(name string) []string { return uses[name] }) {
-				if statement, ok := declaredBy[name]; ok {
-					needed = append(needed, statement)
-				}
-			}
-			slices.Sort(needed)
-			for _, statement := range needed {
-				place(statement)
+	needs := make([][]int, len(c.Run.Statements))
+	for i := 0; i < len(needs) && len(declaredBy) > 0; i++ {
+		for name := range Reach(c.Run.references(c.Run.Statements[i]), func(name string) []string { return uses[name] }) {
+			if statement, ok := declaredBy[name]; ok && statement != i {
+				needs[i] = append(needs[i], statement)
 			}
 		}
-		order = append(order, i)
 	}
-	for i := range c.Run.Statements {
-		place(i)
+	return schedule(needs, func(i int) bool {
+		_, declares := c.Run.Statements[i].(*ast.DeclStmt)
+		return declares
+	})
+}
+
+// schedule orders statements, given those that each needs. While one waits, the earliest that is
+// ready goes first, as in the initialisation of a package: of those it needs and, if it is a
+// declaration, those that follow it without a break.
+func schedule(needs [][]int, declares func(int) bool) []int {
+	var order []int
+	placed := make([]bool, len(needs))
+	waits := func(i int) bool {
+		return slices.ContainsFunc(needs[i], func(needed int) bool { return !placed[needed] })
+	}
+	for i := range needs {
+		for !placed[i] {
+			next := i
+			if waits(i) {
+				next = firstReady(i, needs, declares, placed, waits)
+			}
+			order, placed[next] = append(order, next), true
+		}
 	}
 	return order
+}
+
+func firstReady(waiting int, needs [][]int, declares func(int) bool, placed []bool, waits func(int) bool) int {
+	candidate := make([]bool, len(needs))
+	for stack := []int{waiting}; len(stack) > 0; stack = stack[1:] {
+		if !candidate[stack[0]] {
+			candidate[stack[0]], stack = true, append(stack, needs[stack[0]]...)
+		}
+	}
+	for i := waiting; i < len(needs) && declares(i); i++ {
+		candidate[i] = true
+	}
+	for i := range needs {
+		if candidate[i] && !placed[i] && !waits(i) {
+			return i
+		}
+	}
+	return waiting // they need each other, through functions
 }
 
 // references returns the package-level variables and the functions that node uses.

@@ -81,7 +81,7 @@ func (r *resolver) meansPackage(name *ast.Ident, selector *ast.SelectorExpr, und
 	if path == "" || undefined {
 		return path != ""
 	}
-	return (r.failsWith(selector.Sel, " undefined") || r.failsWith(selector, " is not a type")) &&
+	return (r.failsWith(selector.Sel, " undefined") || r.failsWith(selector.Sel, " is not a type")) &&
 		r.catalog.exports(path, selector.Sel.Name)
 }
 

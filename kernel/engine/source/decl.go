@@ -122,7 +122,10 @@ func NewDecl(text string) (*Decl, error) {
 		}
 		decl.HeadMentions = Mentions(&ast.FuncDecl{Recv: node.Recv, Name: node.Name, Type: node.Type})
 		if node.Recv != nil {
-			decl.Kind, decl.Names = Method, []string{receiverName(node.Recv) + "." + node.Name.Name}
+			decl.Kind = Method
+		}
+		if node.Recv != nil && node.Name.Name != "_" {
+			decl.Names = []string{receiverName(node.Recv) + "." + node.Name.Name}
 		}
 	}
 	return decl, nil
