@@ -18,8 +18,12 @@ import (
 	"github.com/sheen-lab/sheen/kernel/jupyter"
 )
 
-// MaxBytes is the size of the largest notebook that is read, and of the outputs that a run keeps.
-const MaxBytes = 256 << 20
+const (
+	// MaxBytes is the size of the largest notebook that is read.
+	MaxBytes = 256 << 20
+	// MaxOutputBytes bounds the outputs that a run keeps, so that its result can be read again.
+	MaxOutputBytes = MaxBytes / 2
+)
 
 // An Object is a JSON object. Its methods give a zero value for a field of another type.
 type Object map[string]any

@@ -4,14 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"go/ast"
-	"go/parser"
-	"go/scanner"
-	"go/token"
 	"go/types"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/sheen-lab/sheen/kernel/engine/source"
 )
 
 // Cell tags, as papermill names them.
@@ -24,9 +23,12 @@ const (
 type Parameter struct{ Name, Value string }
 
 // ParameterNames returns the variables and constants of the cell tagged "parameters", sorted.
-func (n *Notebook) ParameterNames() []string {
-	_, declared := n.parameters()
-	return declared.Names()
+func (n *Notebook) ParameterNames() ([]string, error) {
+	_, declared, err := n.parameters()
+	if err != nil {
+		return nil, err
+	}
+	return declared.Names(), nil
 }
 
 // SetParameters puts a cell that sets the values after the cell tagged "parameters", in place of
@@ -35,7 +37,10 @@ func (n *Notebook) SetParameters(values []Parameter) error {
 	if len(values) == 0 {
 		return nil
 	}
-	at, declared := n.parameters()
+	at, declared, err := n.parameters()
+	if err != nil {
+		return err
+	}
 	var lines []string
 	for _, value := range values {
 		line, err := assignment(declared.Lookup(value.Name), value)
@@ -52,61 +57,38 @@ func (n *Notebook) SetParameters(values []Parameter) error {
 
 // parameters returns the index of the parameters cell and what it declares. The cell is checked
 // alone, so a name whose type depends on a package or another cell has an invalid type.
-func (n *Notebook) parameters() (at int, declared *types.Scope) {
-	declared = types.NewScope(nil, token.NoPos, token.NoPos, "")
+func (n *Notebook) parameters() (at int, declared *types.Scope, err error) {
 	at = slices.IndexFunc(n.Cells, func(c Cell) bool { return c.Type() == "code" && c.HasTag(tagParameters) })
-	if at < 0 {
-		return at, declared
+	code := ""
+	if at >= 0 {
+		code = n.Cells[at].Source()
 	}
-	source := "package p; func _() {\n" + strings.Join(definitions(n.Cells[at].Source()), "\n") + "\n}"
-	files := token.NewFileSet()
-	// Mistakes in the cell are for the kernel to report, when it runs.
-	file, _ := parser.ParseFile(files, "", source, parser.SkipObjectResolution)
+	parsed, err := asFunction(code)
+	if faults, ok := errors.AsType[source.Errors](err); ok {
+		err = fmt.Errorf("the cell tagged %q, line %d: %s", tagParameters, faults[0].Position.Line, faults[0].Message)
+	}
+	if err != nil {
+		return at, nil, err
+	}
 	info := &types.Info{Scopes: map[ast.Node]*types.Scope{}}
-	config := types.Config{Error: func(error) {}}
-	_, _ = config.Check("p", files, []*ast.File{file}, info)
-	if body := info.Scopes[file.Decls[0].(*ast.FuncDecl).Type]; body != nil {
-		declared = body
-	}
-	return at, declared
+	config := types.Config{Error: func(error) {}} // the kernel reports the real ones
+	_, _ = config.Check("p", parsed.Fset, []*ast.File{parsed.File}, info)
+	return at, info.Scopes[parsed.File.Decls[0].(*ast.FuncDecl).Type], nil
 }
 
-// definitions returns the top-level statements of a cell that can declare a parameter.
-func definitions(code string) []string {
-	file := token.NewFileSet().AddFile("", -1, len(code))
-	var tokens scanner.Scanner
-	tokens.Init(file, []byte(code), nil, 0)
-	var found []string
-	first, start, depth := token.ILLEGAL, 0, 0
-	for {
-		position, kind, _ := tokens.Scan()
-		if first == token.ILLEGAL {
-			first, start = kind, file.Offset(position)
-		}
-		switch kind {
-		case token.EOF:
-			return found
-		case token.LPAREN, token.LBRACK, token.LBRACE:
-			depth++
-		case token.RPAREN, token.RBRACK, token.RBRACE:
-			depth--
-		case token.SEMICOLON:
-			if depth != 0 {
-				continue
-			}
-			statement := code[start:file.Offset(position)]
-			if slices.Contains([]token.Token{token.IDENT, token.VAR, token.CONST}, first) && isStatement(statement) {
-				found = append(found, statement)
-			}
-			first = token.ILLEGAL
+// asFunction parses a cell's constants and statements as the body of one function.
+func asFunction(code string) (*source.Parsed, error) {
+	pieces, err := source.Split(code)
+	if err != nil {
+		return nil, err
+	}
+	var constants []string
+	for _, declaration := range pieces.Decls {
+		if declaration.Kind == source.Const {
+			constants = append(constants, declaration.Text)
 		}
 	}
-}
-
-// isStatement tells a whole statement from the last clause of a for or an if.
-func isStatement(code string) bool {
-	_, err := parser.ParseExpr("func() {" + code + "\n}")
-	return err == nil
+	return source.Parse("func _() {\n" + strings.Join(append(constants, pieces.Statements...), "\n") + "\n}")
 }
 
 func assignment(declared types.Object, parameter Parameter) (string, error) {

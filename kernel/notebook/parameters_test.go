@@ -34,13 +34,12 @@ func withParameters() *notebook.Notebook {
 
 func TestParameterNames(t *testing.T) {
 	want := []string{"depth", "gain", "last", "n", "rate", "scale", "seed", "sizes", "twice", "verbose", "wait", "width"}
-	if got := withParameters().ParameterNames(); !slices.Equal(got, want) {
-		t.Errorf("got %q", got)
+	if got, err := withParameters().ParameterNames(); !slices.Equal(got, want) {
+		t.Errorf("got %q, %v", got, err)
 	}
-	for _, broken := range []string{"", "}", "x := (", "x := `", "var"} {
-		if got := tag(notebook.New(broken), 0, "parameters").ParameterNames(); len(got) > 0 {
-			t.Errorf("%q declares %q", broken, got)
-		}
+	for _, broken := range []string{"}", "x := (", "x := `", "var"} {
+		_, err := tag(notebook.New(broken), 0, "parameters").ParameterNames()
+		wantError(t, err, `the cell tagged "parameters", line 1`)
 	}
 }
 

@@ -11,6 +11,9 @@ import (
 	"github.com/sheen-lab/sheen/kernel/jupyter"
 )
 
+// bytesPerLine is what indenting and quoting add to a line of text in a file.
+const bytesPerLine = 11
+
 // A recorder is a Sink that stores outputs in their cells.
 type recorder struct {
 	limit int
@@ -57,7 +60,7 @@ func (r *recorder) Output(output cell.Output) error {
 	}
 	r.stream = output.Kind
 	r.text.WriteString(output.Text)
-	r.bytes += len(output.Text)
+	r.bytes += len(output.Text) + bytesPerLine*strings.Count(output.Text, "\n")
 	return nil
 }
 

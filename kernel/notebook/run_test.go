@@ -40,7 +40,7 @@ func wantCells(t *testing.T, book *notebook.Notebook, want ...string) {
 	}
 }
 
-func record() notebook.Sink { return notebook.Record(notebook.MaxBytes) }
+func record() notebook.Sink { return notebook.Record(notebook.MaxOutputBytes) }
 
 func TestRecordsOutputsAsJupyterDoes(t *testing.T) {
 	book := notebook.New("print a\nprint b\nwarn c\nshow bar 1%", " \n", "print d\nupdate bar 2%\nupdate none 3%\nprint e\nvalue 42")
@@ -103,7 +103,7 @@ func TestCancellingStopsAnyCell(t *testing.T) {
 func TestOutputLimit(t *testing.T) {
 	book := notebook.New("flood 100\nblock")
 	wantError(t, run(t.Context(), t, book, notebook.Record(1<<20)), "limit of 1 MB")
-	if kept := len(book.Cells[0].Outputs()[0].Text("text")); kept < 1<<20 || kept > 2<<20 {
+	if kept := len(book.Cells[0].Outputs()[0].Text("text")); kept < 16*len(scripted.FloodLine(0)) || kept > 2<<20 {
 		t.Errorf("%d bytes were kept", kept)
 	}
 	// Updates replace one another, so they do not add up.

@@ -78,10 +78,17 @@ func planJobs(inputs []string, out string, settings []string) ([]job, error) {
 
 // setParameters gives each notebook the parameters that it declares. Each must suit at least one.
 func setParameters(jobs []job, settings []string) error {
-	var known []string
-	for _, job := range jobs {
-		known = append(known, job.book.ParameterNames()...)
+	if len(settings) == 0 {
+		return nil
 	}
+	declared := make([][]string, len(jobs))
+	for i, job := range jobs {
+		var err error
+		if declared[i], err = job.book.ParameterNames(); err != nil {
+			return fmt.Errorf("%s: %w", job.input, err)
+		}
+	}
+	known := slices.Concat(declared...)
 	slices.Sort(known)
 	known = slices.Compact(known)
 
@@ -100,9 +107,8 @@ func setParameters(jobs []job, settings []string) error {
 		}
 		given = append(given, notebook.Parameter{Name: name, Value: value})
 	}
-	for _, job := range jobs {
-		names := job.book.ParameterNames()
-		own := slices.DeleteFunc(slices.Clone(given), func(p notebook.Parameter) bool { return !slices.Contains(names, p.Name) })
+	for i, job := range jobs {
+		own := slices.DeleteFunc(slices.Clone(given), func(p notebook.Parameter) bool { return !slices.Contains(declared[i], p.Name) })
 		if err := job.book.SetParameters(own); err != nil {
 			return fmt.Errorf("%s: %w", job.input, err)
 		}
@@ -131,7 +137,7 @@ func runJobs(ctx context.Context, command *cobra.Command, jobs []job, start star
 // the other notebooks.
 func (j job) run(ctx context.Context, command *cobra.Command, start starter) (succeeded bool, err error) {
 	began := time.Now()
-	sink := notebook.Record(notebook.MaxBytes)
+	sink := notebook.Record(notebook.MaxOutputBytes)
 	if j.destination == "" {
 		sink = notebook.Print(command.OutOrStdout(), command.ErrOrStderr())
 	}
