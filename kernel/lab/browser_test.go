@@ -211,5 +211,6 @@ func TestBrowserStopsRunAllAtError(t *testing.T) {
 	if failed := b.count(errorSelector); count != 2 || failed != 1 {
 		t.Errorf("%d cells ran, with %d errors", count-1, failed)
 	}
+	evaluate[bool](b, "await panel.content.scrollToItem(0); return true")
 	b.screenshot("error")
 }
