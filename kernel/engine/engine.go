@@ -181,7 +181,9 @@ func (e *Engine) prepare(ctx context.Context, parsed *source.Cell, current *exec
 	case script != nil:
 		return script.Run, nil
 	case extra != nil:
-		return e.loaded[program.Version(extra[0].Key)].(func()), nil
+		version := program.Version(extra[0].Key)
+		defer delete(e.loaded, version) // only declarations are kept for another run
+		return e.loaded[version].(func()), nil
 	}
 	return nil, nil
 }

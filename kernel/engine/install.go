@@ -53,6 +53,12 @@ func (e *Engine) load(ctx context.Context, program *codegen.Program, roots []cod
 
 func (e *Engine) install(program *codegen.Program, roots []codegen.Root) {
 	successors := map[reflect.Type]reflect.Type{}
+	guards := map[int]uint64{}
+	for _, root := range e.program.Roots() {
+		if root.Guard != "" {
+			guards[root.Slot] = 0 // unless the function is still there
+		}
+	}
 	for _, root := range roots {
 		switch value := e.loaded[program.Version(root.Key)]; root.Slot {
 		case codegen.NoSlot:
@@ -64,7 +70,11 @@ func (e *Engine) install(program *codegen.Program, roots []codegen.Root) {
 			e.witnesses[root.Key] = t
 		default:
 			atomic.StorePointer(&bridge.Slots[root.Slot], abi.Data(value))
+			guards[root.Slot] = program.Number(root.Guard)
 		}
+	}
+	for slot, version := range guards {
+		atomic.StoreUint64(&bridge.Versions[slot], version)
 	}
 	if len(successors) > 0 {
 		e.mutex.Lock()

@@ -100,6 +100,7 @@ func (n *notebook) expect(failure *cell.Failure, name string, phrases ...string)
 	n.t.Helper()
 	if failure == nil {
 		n.t.Fatalf("cell %d succeeded, want %s", n.count, name)
+		return
 	}
 	report := strings.Join(failure.Traceback, "\n")
 	if failure.Name != name || strings.ContainsAny(report+failure.Message, "ǂᐟ") || strings.Contains(report, "/cell/") {

@@ -42,6 +42,9 @@ func spawn(program, dir string) (*process, error) {
 	close(p.sent)
 	var theirs [pipeCount]*os.File
 	orders, to, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
 	defer orders.Close()
 	p.to = to
 	for i := 0; i < pipeCount && err == nil; i++ {

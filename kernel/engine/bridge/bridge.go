@@ -10,11 +10,14 @@ type Pointer = unsafe.Pointer
 // Slots hold the address of each variable of the notebook, and the current body of each function.
 var Slots [1 << 16]Pointer
 
+// Versions hold, for the slot of each function, the version of the form that may be inlined.
+var Versions [len(Slots)]uint64
+
 // Flags that generated code tests, so that it pays one load and a branch while nothing is wrong.
 var (
 	Attention uint32 // some goroutine must stop: call Poll
 	Stopping  uint32 // some goroutine of a stopped cell may yet wake: call Poll after what can block
-	Retyped   uint32 // some type has been replaced by a later version of itself
+	Retyped   uint32 // some type has been replaced by a later version of itself: call As
 )
 
 // Hooks into the kernel.
@@ -99,10 +102,8 @@ func Woke4[A, B, C, D any](a A, b B, c C, d D) (A, B, C, D) { return Woke1(a), b
 
 // As returns v with its dynamic type as Retag says.
 func As[I any](v I, cases any) I {
-	if Retyped != 0 {
-		word := (*uintptr)(unsafe.Pointer(&v))
-		*word = Retag(*word, (*I)(nil), cases)
-	}
+	word := (*uintptr)(unsafe.Pointer(&v))
+	*word = Retag(*word, (*I)(nil), cases)
 	return v
 }
 

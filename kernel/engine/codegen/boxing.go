@@ -1,6 +1,7 @@
 package codegen
 
 import (
+	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -36,7 +37,26 @@ func (e *emitter) boxed(expr ast.Expr, text string) string {
 	if !versioned || e.direct || len(e.Results(expr)) != 1 || e.typeName(target) == "" {
 		return text
 	}
-	return bridged + "As[" + e.typeName(target) + "](" + text + ", nil)"
+	return e.retagged(text, target, "nil")
+}
+
+// retagged wraps a value in a literal, which the compiler inlines whatever its size.
+func (e *emitter) retagged(text string, t types.Type, cases string) string {
+	name, value := e.typeName(t), source.Mark+"v"
+	if name == "" {
+		return bridged + "As(" + text + ", " + cases + ")"
+	}
+	condition := bridged + "Retyped != 0"
+	if e.direct { // it is compiled again when the first type is replaced
+		condition = "_retyped" + retypedKey
+	}
+	return fmt.Sprintf("func(%[1]s %[2]s) %[2]s { if %[3]s { return %[4]sAs(%[1]s, %[5]s) }; return %[1]s }(%[6]s)", value, name, condition, bridged, cases, text)
+}
+
+var retypedKey = source.Key("retyped")
+
+func (p *Program) defineRetyped(retyped bool) {
+	p.define(retypedKey, fmt.Sprint("const _retyped", retypedKey, " = ", retyped), "", nil)
 }
 
 func isTypeParam(t types.Type) bool {
@@ -182,6 +202,6 @@ func (e *emitter) assertion(assertion *ast.TypeAssertExpr) string {
 		if child != assertion.X || !needed {
 			return e.emit(child)
 		}
-		return bridged + "As(" + e.emit(child) + ", (func(" + strings.Join(versioned, ", ") + "))(nil))"
+		return e.retagged(e.emit(child), e.Info.TypeOf(assertion.X), "(func("+strings.Join(versioned, ", ")+"))(nil)")
 	})
 }

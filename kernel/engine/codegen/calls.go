@@ -59,6 +59,9 @@ func (e *emitter) call(call *ast.CallExpr) string {
 	if function != nil && function.Name() == scope.ContextFunc {
 		return bridged + "Context().(" + source.Alias("context") + ".Context)"
 	}
+	if guarded := e.guardedCall(call); guarded != "" {
+		return guarded
+	}
 	known := len(e.calls)
 	text := e.copyWith(call, func(child ast.Node) string {
 		emitted := e.argument(call, child)

@@ -143,8 +143,7 @@ func (e *emitter) body(body *ast.BlockStmt, mayRecur bool) string {
 
 func (e *emitter) literal(literal *ast.FuncLit) string {
 	if name, lifted := e.change.Literals[literal]; lifted {
-		signature := e.Info.TypeOf(literal).(*types.Signature)
-		return "func" + e.printer(nil).Signature(signature, true) + e.forwarding(name, signature) + e.Directive(literal.End())
+		return e.standIn(name, e.Info.TypeOf(literal).(*types.Signature)) + e.Directive(literal.End())
 	}
 	direct := e.direct
 	e.direct = false
@@ -169,6 +168,7 @@ func (e *emitter) declareFunc(decl *source.Decl, node *ast.FuncDecl) {
 	switch {
 	case c.generic() && c.receiver == nil:
 		e.begin(direct, false)
+		e.shared = true
 		e.program.define(direct, e.form(decl, node, c.nameOf(direct)), "", nil)
 		return
 	case c.generic(), broken && scope.IsLiteral(name):
@@ -185,19 +185,23 @@ func (e *emitter) declareFunc(decl *source.Decl, node *ast.FuncDecl) {
 	}
 	e.begin(late, false)
 	e.program.define(late, e.form(decl, node, c.nameOf(late)), export(late), nil)
-	e.program.functions[name] = []Root{{late, e.slotIndex(e.slotName(c.id, c.Signature()))}}
+	slot := e.slotIndex(e.slotName(c.id, c.Signature()))
 	if scope.IsLiteral(name) {
+		e.program.definitions[late].prompt = !declaresTypes(node.Body)
+		e.program.functions[name] = []Root{{late, slot, late}}
 		return
 	}
+	e.program.functions[name] = []Root{{late, slot, direct}}
 	e.begin(direct, true)
 	if declaresTypes(node.Body) { // a second copy would make values of other types
 		e.program.define(direct, e.head(c, c.nameOf(direct))+e.forwarding(c.id, c.Signature()), export(direct), nil)
 	} else {
 		text := e.form(decl, node, c.nameOf(direct))
 		e.program.define(direct, text, export(direct), e.calls)
+		e.program.definitions[direct].prompt = !broken && !lingers(node.Body) && !strings.Contains(text, poll)
 	}
 	if c.receiver == nil { // for the interpreter
-		e.program.functions[name] = append(e.program.functions[name], Root{direct, NoSlot})
+		e.program.functions[name] = append(e.program.functions[name], Root{Key: direct, Slot: NoSlot})
 	}
 }
 
@@ -215,6 +219,7 @@ func (e *emitter) declareType(spec *ast.TypeSpec) {
 	object := e.Info.Defs[spec.Name].(*types.TypeName)
 	key, _ := e.KeyOf(object)
 	e.begin(key, false)
+	e.shared = true
 	text := e.printer(nil).Definition(spec)
 	for _, method := range scope.Methods(object) {
 		i := slices.IndexFunc(e.Decls, func(decl scope.Declared) bool {
@@ -224,10 +229,11 @@ func (e *emitter) declareType(spec *ast.TypeSpec) {
 		if e.inType(c, node) {
 			text += "\n" + e.form(e.Decls[i].Decl, node, c.Name())
 		} else {
-			text += "\n" + source.Nowhere + e.head(c, c.Name()) + e.forwarding(c.id, c.Signature())
+			text += "\n" + source.Nowhere + e.head(c, c.Name()) + "{" + e.shortcut(c) + e.forwarding(c.id, c.Signature()) + "}"
 		}
 	}
 	e.program.define(key, text, "", nil)
+	e.program.definitions[key].shortcuts = e.shortcuts
 	if constraint, ok := object.Type().Underlying().(*types.Interface); spec.TypeParams == nil && (!ok || constraint.IsMethodSet()) {
 		e.program.witness(e.TypeText(object.Type()))
 	}

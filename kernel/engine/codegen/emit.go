@@ -29,7 +29,10 @@ type emitter struct {
 	// Of the definition being emitted:
 	key    string
 	direct bool
-	calls  []string
+	// shared says that it is a type or is generic, so that its version must not follow functions'.
+	shared    bool
+	calls     []string
+	shortcuts map[string]string
 	// opaque says that the innermost function makes a call which could lead back to it unseen.
 	opaque bool
 	stack  []ast.Node
@@ -46,7 +49,8 @@ func newEmitter(program *Program, change *scope.Change, checked *scope.Checked) 
 }
 
 func (e *emitter) begin(key string, direct bool) {
-	e.key, e.direct, e.calls, e.openings = key, direct, nil, map[ast.Node]string{}
+	e.key, e.direct, e.shared, e.calls, e.openings = key, direct, false, nil, map[ast.Node]string{}
+	e.shortcuts = map[string]string{}
 }
 
 func (e *emitter) fail(err error) {

@@ -13,6 +13,7 @@
 package codegen
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"maps"
@@ -30,6 +31,11 @@ type definition struct {
 	digest string
 	// refs are the keys in text; calls are those of the direct forms that it calls.
 	refs, calls []string
+	// prompt says that a guard may choose it: a direct form which, but for its calls, returns at
+	// once, or a literal that declares no types.
+	prompt bool
+	// shortcuts are texts that may replace their marks, by the key of the direct form that each calls.
+	shortcuts map[string]string
 }
 
 // A Program holds the definitions of one world.
@@ -48,6 +54,8 @@ type Root struct {
 	Key string
 	// Slot is the index of the slot that holds it, or NoSlot, or Witness.
 	Slot int
+	// Guard is the key whose version goes with the slot.
+	Guard string
 }
 
 // Values of Root.Slot for roots that are in no slot.
@@ -58,7 +66,9 @@ const (
 
 // NewProgram returns an empty program.
 func NewProgram(slots *Slots) *Program {
-	return &Program{slots, map[string]*definition{}, map[string][]Root{}, source.Set{}, map[string]string{}}
+	p := &Program{slots, map[string]*definition{}, map[string][]Root{}, source.Set{}, map[string]string{}}
+	p.defineRetyped(false)
+	return p
 }
 
 func (p *Program) clone() *Program {
@@ -93,6 +103,13 @@ func (p *Program) Declare(change *scope.Change) (*Program, error) {
 			}
 		}
 	}
+	for key := range p.witnesses {
+		if e.err == nil && p.Version(key) != next.Version(key) {
+			next.defineRetyped(true)
+			clear(next.versions)
+			break
+		}
+	}
 	return next, e.err
 }
 
@@ -102,7 +119,7 @@ func (p *Program) WithRun(change *scope.Change) (*Program, Root, error) {
 	delete(next.versions, runKey)
 	e := newEmitter(next, change, change.Run)
 	e.declareRun()
-	return next, Root{runKey, NoSlot}, e.err
+	return next, Root{Key: runKey, Slot: NoSlot}, e.err
 }
 
 // Roots returns the functions and witnesses that must be loaded.
@@ -112,7 +129,7 @@ func (p *Program) Roots() []Root {
 		roots = append(roots, p.functions[name]...)
 	}
 	for _, key := range slices.Sorted(maps.Keys(p.witnesses)) {
-		roots = append(roots, Root{key, Witness})
+		roots = append(roots, Root{Key: key, Slot: Witness})
 	}
 	return roots
 }
@@ -123,7 +140,7 @@ func (p *Program) Has(key string) bool { return p.definitions[key] != nil }
 func (p *Program) define(key, text, export string, calls []string) {
 	refs := source.KeyPattern.FindAllString(text, -1)
 	slices.Sort(refs)
-	p.definitions[key] = &definition{text, export, source.Key(text), slices.Compact(refs), calls}
+	p.definitions[key] = &definition{text: text, export: export, digest: source.Key(text), refs: slices.Compact(refs), calls: calls}
 }
 
 // TypeKey returns the key of the alias for a type's text.
@@ -206,13 +223,13 @@ func (p *Program) Unit(roots []Root) string {
 		keys, exports = append(keys, root.Key), append(exports, p.definitions[root.Key].export+",")
 	}
 	var body strings.Builder
-	for _, key := range slices.Sorted(maps.Keys(scope.Reach(keys, p.neighbours(func(d *definition) []string { return d.refs })))) {
+	for _, key := range slices.Sorted(maps.Keys(scope.Reach(keys, p.needs))) {
 		if p.Has(key) {
-			body.WriteString(source.Nowhere + p.withEntryPoll(key) + "\n")
+			body.WriteString(source.Nowhere + p.withShortcuts(key, p.withEntryPoll(key)) + "\n")
 		}
 	}
 	fmt.Fprintf(&body, "%sfunc Entry() []any { return []any{%s} }\n", source.Nowhere, strings.Join(exports, "\n"))
-	text := source.KeyPattern.ReplaceAllStringFunc(body.String(), func(key string) string {
+	text := source.KeyPattern.ReplaceAllStringFunc(p.fillMarks(body.String()), func(key string) string {
 		if p.Has(key) {
 			return p.Version(key)
 		}
@@ -225,21 +242,22 @@ func (p *Program) Unit(roots []Root) string {
 	return header + text
 }
 
-func (p *Program) neighbours(of func(*definition) []string) func(string) []string {
-	return func(key string) []string {
-		if !p.Has(key) {
-			return nil
-		}
-		return of(p.definitions[key])
-	}
+// needs returns the definitions that must be in a unit with another.
+func (p *Program) needs(key string) []string {
+	return slices.Concat(cmp.Or(p.definitions[key], &definition{}).refs, p.usableShortcuts(key))
 }
+
+func (p *Program) callees(key string) []string {
+	return cmp.Or(p.definitions[key], &definition{}).calls
+}
+
+func (p *Program) recurs(key string) bool { return scope.Reach(p.callees(key), p.callees)[key] }
 
 // withEntryPoll returns a definition's text, with a poll on entry only if it can call itself.
 // Other functions stay small enough to inline.
 func (p *Program) withEntryPoll(key string) string {
-	d, replacement := p.definitions[key], ""
-	if scope.Reach(d.calls, p.neighbours(func(d *definition) []string { return d.calls }))[key] {
-		replacement = poll
+	if p.recurs(key) {
+		return strings.Replace(p.definitions[key].text, pollIfRecursive, poll, 1)
 	}
-	return strings.Replace(d.text, pollIfRecursive, replacement, 1)
+	return p.definitions[key].text
 }

@@ -81,23 +81,36 @@ func (e *emitter) copyable(statement ast.Stmt) map[*types.Var]bool {
 	ast.PreorderStack(statement, nil, func(node ast.Node, stack []ast.Node) bool {
 		if name, ok := node.(*ast.Ident); ok && e.Variable(name) != nil {
 			variable := e.Variable(name)
-			use, parent := outsideParens(name, stack)
+			use, parent := wholeUse(e.Checked, name, stack)
 			assignment := assigns(parent, use)
 			assigned[variable] = assigned[variable] || assignment
-			if _, inRange := parent.(*ast.RangeStmt); assignment && (inRange || use != name || len(stack) < 2 || !inList(parent, stack[len(stack)-2])) {
+			_, inRange := parent.(*ast.RangeStmt)
+			if at := slices.Index(stack, parent); assignment && (inRange || at < 1 || !inList(parent, stack[at-1])) {
 				unfit[variable] = true
 			}
 		}
 		return !isFunction(node)
 	})
 	maps.DeleteFunc(assigned, func(variable *types.Var, _ bool) bool {
-		switch variable.Type().Underlying().(type) {
-		case *types.Struct, *types.Array:
-			return true
-		}
-		return unfit[variable] || e.program.slots.shared[e.Slot(variable)]
+		return unfit[variable] || registers(variable.Type()) > maxRegisters || e.program.slots.shared[e.Slot(variable)]
 	})
 	return assigned
+}
+
+const maxRegisters = 4
+
+// registers counts a type's fields. The compiler never keeps an array in registers.
+func registers(t types.Type) (count int) {
+	switch t := t.Underlying().(type) {
+	case *types.Array:
+		return maxRegisters + 1
+	case *types.Struct:
+		for field := range t.Fields() {
+			count += registers(field.Type())
+		}
+		return count
+	}
+	return 1
 }
 
 // writeThrough returns the stores that follow an assignment to copies.
@@ -110,9 +123,14 @@ func (e *emitter) writeThrough(statement ast.Stmt) (stores string) {
 		targets = []ast.Expr{statement.X}
 	}
 	for _, target := range targets {
-		if name := e.copies[e.Variable(target)]; name != "" {
-			stores += "*" + name + "p = " + name + ";"
-		}
+		ast.PreorderStack(target, nil, func(node ast.Node, stack []ast.Node) bool {
+			if root, ok := node.(*ast.Ident); ok && e.copies[e.Variable(root)] != "" && !e.inLiteral() {
+				if use, _ := wholeUse(e.Checked, root, stack); use == target {
+					stores += "*" + e.copies[e.Variable(root)] + "p = " + e.copies[e.Variable(root)] + ";"
+				}
+			}
+			return true
+		})
 	}
 	return stores
 }

@@ -57,7 +57,7 @@ func (s *Slots) note(checked *scope.Checked, root ast.Node) {
 			return true
 		}
 		inFunction := slices.ContainsFunc(stack, isFunction)
-		use, parent := outsideParens(name, stack)
+		use, parent := wholeUse(checked, name, stack)
 		if inFunction {
 			s.Captured[checked.Slot(checked.Variable(name))] = true
 		}
@@ -76,14 +76,21 @@ func isFunction(node ast.Node) bool {
 	return false
 }
 
-// outsideParens returns expr with any parentheses around it, and the node that holds that.
-func outsideParens(expr ast.Expr, stack []ast.Node) (ast.Expr, ast.Node) {
+// wholeUse returns the largest expression around a variable that is still a part of its own
+// storage, such as (v).X.Y, and the node that holds that.
+func wholeUse(checked *scope.Checked, expr ast.Expr, stack []ast.Node) (ast.Expr, ast.Node) {
 	for _, parent := range slices.Backward(stack) {
-		parens, ok := parent.(*ast.ParenExpr)
-		if !ok {
-			return expr, parent
+		switch parent := parent.(type) {
+		case *ast.ParenExpr:
+			expr = parent
+			continue
+		case *ast.SelectorExpr:
+			if field := checked.Info.Selections[parent]; field != nil && parent.X == expr && field.Kind() == types.FieldVal && !field.Indirect() {
+				expr = parent
+				continue
+			}
 		}
-		expr = parens
+		return expr, parent
 	}
 	return expr, nil
 }

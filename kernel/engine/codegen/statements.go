@@ -61,7 +61,10 @@ func (e *emitter) rewritten(statement ast.Stmt) string {
 	case *ast.IfStmt:
 		e.openings[s.Body] = e.usesFor(source.DeclaredNames(s.Init)...)
 	case *ast.ForStmt:
-		e.openings[s.Body] = e.usesFor(source.DeclaredNames(s.Init)...) + poll
+		e.openings[s.Body] = e.usesFor(source.DeclaredNames(s.Init)...)
+		if !e.boundedFor(s) {
+			e.openings[s.Body] += poll
+		}
 	case *ast.RangeStmt:
 		return e.rangeLoop(s)
 	case *ast.SwitchStmt:
@@ -105,7 +108,7 @@ func (e *emitter) rangeLoop(loop *ast.RangeStmt) string {
 	key, _ := loop.Key.(*ast.Ident)
 	value, _ := loop.Value.(*ast.Ident)
 	e.openings[loop.Body] = e.usesFor(key, value)
-	if !e.brief(loop) {
+	if !e.boundedRange(loop) {
 		e.openings[loop.Body] += poll
 	}
 	_, overChannel := e.Info.TypeOf(loop.X).Underlying().(*types.Chan)
@@ -114,24 +117,6 @@ func (e *emitter) rangeLoop(loop *ast.RangeStmt) string {
 			return bridged + "Values(" + e.emit(child) + ")"
 		}
 		return e.emit(child)
-	})
-}
-
-// brief reports whether a loop does a little for each element of something in memory. Such a loop
-// ends by itself soon enough, and a poll would be a good part of its work.
-func (e *emitter) brief(loop *ast.RangeStmt) bool {
-	switch t := e.Info.TypeOf(loop.X).Underlying().(type) {
-	case *types.Slice, *types.Array, *types.Map:
-	case *types.Basic:
-		if t.Info()&types.IsString == 0 {
-			return false
-		}
-	default:
-		return false
-	}
-	return !hasLoop(loop.Body) && !e.callsAnything(loop.Body, func(call *ast.CallExpr) bool {
-		function := e.Callee(call)
-		return e.prompt(call) && e.Builtin(call) != "copy" && (function == nil || function.Pkg().Path() != "strings")
 	})
 }
 

@@ -6,7 +6,6 @@ import (
 	"go/types"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/sheen-lab/sheen/kernel/engine/source"
 )
@@ -220,7 +219,8 @@ func withEntryCalls(cell *source.Cell) *source.Cell {
 	result := *cell
 	result.Decls = nil
 	first := slices.IndexFunc(cell.Statements, func(text string) bool {
-		return !strings.HasPrefix(text[strings.Index(text, "*/"):], "*/var ")
+		_, declares := parseStatement(text).(*ast.DeclStmt)
+		return !declares
 	})
 	var inits, mains []string
 	for _, decl := range cell.Decls {

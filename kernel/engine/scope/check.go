@@ -1,6 +1,7 @@
 package scope
 
 import (
+	"errors"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -94,16 +95,20 @@ func (c *Catalog) checkOnce(w *World, given []*part) (*Checked, error) {
 	}
 	for _, p := range parts {
 		p.errors = nil
-		if p.statement {
+		switch function, _ := p.node.(*ast.FuncDecl); {
+		case p.statement:
 			checked.Statements = append(checked.Statements, asStatement(p.node))
-		} else if p.body {
+		case p.body:
 			checked.Decls = append(checked.Decls, Declared{p.decl, p.node.(ast.Decl)})
-		} else if function, ok := p.node.(*ast.FuncDecl); ok {
+		case function != nil: // an endless loop is a valid body for any function
 			at := function.Body.Pos()
 			function.Body = &ast.BlockStmt{Lbrace: at, List: []ast.Stmt{&ast.ForStmt{For: at, Body: &ast.BlockStmt{Lbrace: at, Rbrace: at}}}, Rbrace: at}
 		}
 	}
-	config := types.Config{Sizes: types.SizesFor("gc", runtime.GOARCH), Error: func(err error) { checked.note(err.(types.Error), parts) }}
+	config := types.Config{Sizes: types.SizesFor("gc", runtime.GOARCH), Error: func(err error) {
+		fault, _ := errors.AsType[types.Error](err)
+		checked.note(fault, parts)
+	}}
 	_ = types.NewChecker(&config, parsed.Fset, checked.Package, checked.Info).Files([]*ast.File{parsed.File}) // all errors are noted
 	checked.runScope = checked.Package.Scope().Lookup(RunFunc).(*types.Func).Scope()
 	return checked, nil

@@ -13,6 +13,16 @@ const literalPrefix = source.Mark + "L"
 // IsLiteral reports whether a declaration was made from a function literal.
 func IsLiteral(name string) bool { return strings.HasPrefix(name, literalPrefix) }
 
+// LiteralOf returns the declaration made from a literal that a variable was given, or "".
+func (w *World) LiteralOf(variable string) (literal string) {
+	for name, owner := range w.owners {
+		if owner == variable {
+			literal = max(literal, name)
+		}
+	}
+	return literal
+}
+
 // liftLiterals makes declarations of the function literals that statements store in variables.
 // In a notebook `f := func…` is a way to define a function, so f must follow later changes to
 // constants, generic functions and the types of variables as a declared function does.
