@@ -44,8 +44,8 @@ step_tools() {
 }
 
 step_lint() {
-	go vet -tags browser ./...
-	"$peers/bin/golangci-lint" run --build-tags browser ./...
+	go vet -tags browser,distribution ./...
+	"$peers/bin/golangci-lint" run --build-tags browser,distribution ./...
 }
 
 step_macos() {
@@ -121,6 +121,15 @@ step_bench() {
 	installed python "$shared/tools/kernelcheck.py" bench sheen python3 --json >"$work/bench.json" ||
 		fail "$(cat "$work/bench.json")"
 	installed python .ci/check_bench.py "$work/bench.json"
+}
+
+step_distribution() {
+	go test -tags distribution -count 1 -timeout 20m -run GoDistribution ./kernel/engine
+}
+
+step_loops() {
+	go test -run '^$' -bench Loops -benchtime 5x ./kernel/engine | tee "$work/loops.log"
+	awk '/cell\/program/ && $3 > 1.3 { exit 1 }' "$work/loops.log" || fail "a loop is not within 1.3x of go build"
 }
 
 every_change=(lint macos python test doctor cells protocol notebooks browser install)
