@@ -196,3 +196,12 @@ func TestCompletion(t *testing.T) {
 		}
 	}
 }
+
+func TestReplacedValuesAreCollected(t *testing.T) {
+	bothWays(t, func(_ *testing.T, n *notebook) {
+		for _, element := range []string{"float64", "float64", "int", "float64", "uint64"} {
+			n.run("big := make([]" + element + ", 1e7)\nlen(big)")
+		}
+		n.shows("runtime.GC()\nvar memory runtime.MemStats\nruntime.ReadMemStats(&memory)\nint(memory.HeapAlloc / 8e7)", "1")
+	})
+}

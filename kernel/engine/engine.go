@@ -119,6 +119,7 @@ func (e *Engine) Interrupt() {
 
 func (e *Engine) execute(code string, run *control.Run, current *execution) *cell.Failure {
 	defer run.Finish()
+	defer func() { current.change, current.script = nil, nil }() // goroutines can keep the run alive
 	rest, err := source.Split(code)
 	for err == nil && rest != nil {
 		var body func()

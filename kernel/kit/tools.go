@@ -14,6 +14,9 @@ import (
 	"golang.org/x/mod/modfile"
 )
 
+// A cell may change the environment, and the next must still compile.
+var startEnvironment, startCompiler = os.Environ(), compiler()
+
 // A ToolError is what the compiler or linker printed when it failed.
 type ToolError struct{ Tool, Output string }
 
@@ -27,7 +30,7 @@ func (k Kit) Compile(ctx context.Context, dir, source, object string, flags ...s
 
 // Link links an object in dir, which holds a file named importcfg.
 func (k Kit) Link(ctx context.Context, dir, object, output string, flags ...string) error {
-	flags = append(flags, "-w", "-importcfg", "importcfg", "-extld", compiler(), "-o", output, object)
+	flags = append(flags, "-w", "-importcfg", "importcfg", "-extld", startCompiler, "-o", output, object)
 	err := k.run(ctx, dir, "link", flags...)
 	if err != nil && ctx.Err() == nil {
 		return cmp.Or(CheckCompiler(), err)
@@ -39,7 +42,7 @@ func (k Kit) run(ctx context.Context, dir, tool string, args ...string) error {
 	command := exec.CommandContext(ctx, k.tool(tool), args...)
 	command.Dir = dir
 	// Go's settings in the user's environment would make objects that do not fit the archives.
-	for _, setting := range os.Environ() {
+	for _, setting := range startEnvironment {
 		if !strings.HasPrefix(setting, "GO") {
 			command.Env = append(command.Env, setting)
 		}

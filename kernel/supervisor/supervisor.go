@@ -4,6 +4,7 @@ package supervisor
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 
@@ -35,7 +36,10 @@ type Supervisor struct {
 // Start starts a worker in dir, or in the current folder if dir is "", and returns without
 // waiting for it. output is called for one output at a time; while it blocks, so does the cell.
 func Start(k kit.Kit, dir string, output func(cell.Output)) (*Supervisor, error) {
-	tempDir, err := os.MkdirTemp("", "sheen-")
+	tempDir, err := filepath.Abs(os.TempDir()) // cells can change folder
+	if err == nil {
+		tempDir, err = os.MkdirTemp(tempDir, "sheen-")
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -54,6 +54,7 @@ func checkStacks() {
 		atomic.AddUint32(&bridge.Attention, 1)
 	} else if !alarmed && watch.alarmed {
 		atomic.AddUint32(&bridge.Attention, ^uint32(0))
+		go debug.FreeOSMemory()
 	}
 	watch.alarmed = alarmed
 }

@@ -44,7 +44,7 @@ func (l *Loader) Load(ctx context.Context, source string) ([]any, error) {
 	path := filepath.Join(dir, name+".so")
 	loaded, err := plugin.Open(path)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w\nIf %s is on a disk that forbids running programs, set TMPDIR to another folder", err, filepath.Dir(l.dir))
 	}
 	entry, err := loaded.Lookup("Entry")
 	if err != nil {
