@@ -39,6 +39,22 @@ func TestFetchDownloadsOnceAndThenWorksOffline(t *testing.T) {
 	checkFetch(t)
 }
 
+func TestAMisspeltDataFolderStartsNoDownload(t *testing.T) {
+	serve(t, func(http.ResponseWriter, *http.Request) { t.Error("a request was made") })
+	for _, wrong := range []string{filepath.Join(t.TempDir(), "absent"), "fetch_test.go"} {
+		t.Setenv("SHEEN_DATA", wrong)
+		checkFetchFails(t, "SHEEN_DATA must name a folder: open "+wrong)
+	}
+}
+
+func TestTheDataFolderCanBeFilledBeforeItExists(t *testing.T) {
+	content := releaseZip(t)
+	serveRelease(t, content, withRanges(content))
+	dir := filepath.Join(t.TempDir(), "new")
+	t.Setenv("SHEEN_DATA", dir)
+	checkRelease(t, filepath.Join(dir, "storrs2021"), FetchInto(t.Context(), dir))
+}
+
 func TestUnknownNamesAreRefusedBeforeAnyRequest(t *testing.T) {
 	serve(t, func(http.ResponseWriter, *http.Request) { t.Error("a request was made") })
 	_, err := Fetch(t.Context(), "../storrs")

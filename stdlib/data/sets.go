@@ -34,6 +34,22 @@ func Sets() []Set {
 	}}
 }
 
+// In reports whether a folder of data sets holds this one.
+func (s Set) In(dir string) bool { return present(filepath.Join(dir, s.Name)) }
+
+// LocalDir returns the folder of data sets that SHEEN_DATA names, or "" if that is not set.
+// It is an error if there is no such folder, so that a slip of the pen does not start a download.
+func LocalDir() (string, error) {
+	dir := os.Getenv("SHEEN_DATA")
+	if dir == "" {
+		return "", nil
+	}
+	if _, err := os.ReadDir(dir); err != nil {
+		return "", fmt.Errorf("SHEEN_DATA must name a folder: %w\nCorrect it, unset it, or fill that folder with `sheen data fetch`", err)
+	}
+	return dir, nil
+}
+
 // Fetch returns a folder that holds the named data set. It looks in $SHEEN_DATA/<name>, then in
 // the cache, and uses the network only if neither has it. Treat the folder as read-only.
 func Fetch(ctx context.Context, name string) (dir string, err error) {
@@ -85,7 +101,11 @@ func lookUp(name string) (Set, error) {
 }
 
 func (s Set) fetch(ctx context.Context) (string, error) {
-	if local := os.Getenv("SHEEN_DATA"); local != "" && present(filepath.Join(local, s.Name)) {
+	local, err := LocalDir()
+	if err != nil {
+		return "", err
+	}
+	if local != "" && s.In(local) {
 		return filepath.Join(local, s.Name), nil
 	}
 	dir, err := cachePath("data", s.Name)
@@ -98,7 +118,7 @@ func (s Set) fetch(ctx context.Context) (string, error) {
 		return dir, nil
 	case unreachable(err):
 		return "", fmt.Errorf("fetching %[1]s: %[2]w\nTo work offline, run `sheen data fetch DIR %[1]s` on a connected machine, "+
-			"copy DIR here and set SHEEN_DATA to it (it is now %[3]q)", s.Name, err, os.Getenv("SHEEN_DATA"))
+			"copy DIR here and set SHEEN_DATA to it (it is now %[3]q)", s.Name, err, local)
 	default:
 		return "", fmt.Errorf("fetching %s: %w", s.Name, err)
 	}

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -145,17 +144,16 @@ func checkCache(context.Context) (string, error) {
 }
 
 func checkData(context.Context) (string, error) {
-	dir := os.Getenv("SHEEN_DATA")
+	dir, err := data.LocalDir()
+	if err != nil {
+		return "", err
+	}
 	if dir == "" {
 		return "not set, so data sets are downloaded to the cache", nil
 	}
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return "", fmt.Errorf("%w\nUnset it, or fill the folder with `sheen data fetch`", err)
-	}
 	var missing []string
 	for _, set := range data.Sets() {
-		if !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == set.Name }) {
+		if !set.In(dir) {
 			missing = append(missing, set.Name)
 		}
 	}

@@ -25,6 +25,8 @@ func kernelCommand(start starter) *cobra.Command {
 		Args:               cobra.MinimumNArgs(1),
 		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
 		RunE:               func(command *cobra.Command, args []string) error { return serveKernel(command, args[0], start) },
+		// Jupyter starts a kernel in the notebook's folder, but PWD is still that of the user's shell.
+		PersistentPreRunE: func(*cobra.Command, []string) error { return anchorFolders(os.Getenv("PWD")) },
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/sheen-lab/sheen/kernel/lab"
 	"github.com/sheen-lab/sheen/kernel/setup"
 	"github.com/sheen-lab/sheen/notebooks"
+	"github.com/sheen-lab/sheen/stdlib/data"
 )
 
 func labCommand() *cobra.Command {
@@ -35,6 +36,10 @@ func openLab(ctx context.Context, command *cobra.Command, args []string) error {
 	}
 	dir, err := notebookFolder(args)
 	if err != nil {
+		return err
+	}
+	// Found later, in a cell, this mistake would mean starting Jupyter again.
+	if _, err := data.LocalDir(); err != nil {
 		return err
 	}
 	jupyterData, err := registeredIn()

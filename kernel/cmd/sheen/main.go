@@ -51,6 +51,8 @@ func newRoot(start starter) *cobra.Command {
 		Short:         "A Jupyter kernel for Go, with libraries for material perception",
 		SilenceErrors: true,
 		SilenceUsage:  true,
+
+		PersistentPreRunE: func(*cobra.Command, []string) error { return anchorFolders("") },
 	}
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())

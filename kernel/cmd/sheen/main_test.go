@@ -90,10 +90,11 @@ func TestDoctorSaysHowToMend(t *testing.T) {
 		want = append(want, fmt.Sprintf("FAIL  %-10s", name))
 	}
 	sheen(t, "doctor", 1, want...)
+	sheen(t, "lab", 1, "SHEEN_DATA must name a folder")
 
 	t.Setenv("SHEEN_CACHE", "not/made/yet")
 	t.Setenv("SHEEN_DATA", ".")
-	sheen(t, "doctor", 1, "ok    cache", "note  SHEEN_DATA  . lacks "+data.Sets()[0].Name)
+	sheen(t, "doctor", 1, "ok    cache", "note  SHEEN_DATA  /", " lacks "+data.Sets()[0].Name)
 }
 
 // The kernel's start is quick only as long as it initialises none of these.

@@ -8,6 +8,7 @@
 //	show ID TEXT             display TEXT, updatably unless ID is "-"
 //	update ID TEXT           replace what was shown
 //	dir                      print the runner's folder
+//	env NAME                 print a variable of the environment
 //	fail TEXT                stop with a Panic
 //	block                    print "blocked", and wait for an interrupt or for Close
 //	hang                     print "blocked", and wait for Close alone
@@ -17,6 +18,7 @@ package scripted
 
 import (
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 	"sync"
@@ -81,6 +83,8 @@ func (r *Runner) follow(line string) (failure, message string) {
 		r.show(cell.Update, argument)
 	case "dir":
 		r.print(r.dir)
+	case "env":
+		r.print(os.Getenv(argument))
 	case "fail":
 		return "Panic", argument
 	case "block":
