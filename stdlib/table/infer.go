@@ -10,8 +10,9 @@ import (
 var (
 	// Programs write these for a missing value of any kind.
 	alwaysMissing = []string{"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>"}
-	// These are missing among numbers or booleans, but could be labels among text.
-	placeholders = []string{"None", "none", "null", "NULL", "na", ".", "--", "[]"}
+	// These are missing among numbers or booleans, but could be labels among text. "none" is not
+	// one of them: beside 1 and 2 it is as often a level of a factor.
+	placeholders = []string{"None", "null", "NULL", "na", ".", "--", "[]"}
 )
 
 func (s *sheet) isMissing(cell string) bool {

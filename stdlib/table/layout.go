@@ -163,9 +163,9 @@ func headings(records []record, separator rune, chosen bool) ([]string, error) {
 	if len(names) > MaxColumns {
 		return nil, fmt.Errorf("line %d has %d columns, and the limit is %d", header.line, len(names), MaxColumns)
 	}
-	if !chosen && !slices.ContainsFunc(names, func(name string) bool { return name != "" && classify(name).form == word }) {
+	if number, found := numberInData(names, records[1:]); found && !chosen {
 		return nil, fmt.Errorf(`line %d has numbers, such as %q, where the names of columns should be; give table.Header("a", "b", ...) if there is no header, or table.Skip(%d) if this is it`,
-			header.line, clip(names[len(names)-1]), header.line-1)
+			header.line, clip(number), header.line-1)
 	}
 	if len(records) > 1 && len(header.fields) > len(records[1].fields) {
 		names = rejoinBrackets(names, separator)
@@ -174,6 +174,23 @@ func headings(records []record, separator rune, chosen bool) ([]string, error) {
 		names[0] = "index" // as pandas and R leave their row labels
 	}
 	return mapSlice(names, unescapeFormula), nil
+}
+
+// numberInData returns a number among the names, and whether they look like a row of data: they
+// have no word, or beside a number a word that recurs in its own column.
+func numberInData(names []string, below []record) (number string, found bool) {
+	words, recurs := false, false
+	for i, name := range names {
+		switch {
+		case name == "":
+		case classify(name).form != word:
+			number = name
+		default:
+			words = true
+			recurs = recurs || slices.ContainsFunc(below, func(r record) bool { return i < len(r.fields) && r.fields[i] == name })
+		}
+	}
+	return number, number != "" && (!words || recurs)
 }
 
 // rejoinBrackets mends names such as "id (two digits, e.g. 01)", which PsychoPy writes without quotes.

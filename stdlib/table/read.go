@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	textencoding "golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -41,7 +42,7 @@ func Separator(separator rune) ReadOption { return func(s *readSettings) { s.sep
 func Decimal(mark rune) ReadOption { return func(s *readSettings) { s.decimal = mark } }
 
 // Encoding sets the encoding of a file without a byte-order mark, such as "windows-1252".
-// The default is UTF-8.
+// The default is UTF-8, in which a byte that does not fit is kept as it is.
 func Encoding(name string) ReadOption { return func(s *readSettings) { s.encoding = name } }
 
 // Skip ignores that many lines, and takes the next row for the header.
@@ -151,11 +152,15 @@ func readFiles(paths []string, options []ReadOption) (*sheet, error) {
 	return cells, nil
 }
 
-// readText returns a file as composed UTF-8, in which every line ends in "\n".
+// readText returns a file as composed text, in which every line ends in "\n".
 func readText(path, encodingName string) (string, error) {
 	encoding, err := htmlindex.Get(encodingName)
 	if err != nil {
 		return "", fmt.Errorf("no encoding is named %q", encodingName)
+	}
+	if encoding == unicode.UTF8 {
+		// Its decoder gives U+FFFD for every stray byte, which would make one observer of Müller and Möller.
+		encoding = textencoding.Nop
 	}
 	switch info, err := os.Stat(path); {
 	case err != nil:

@@ -73,9 +73,22 @@ func TestReadsAwkwardColumns(t *testing.T) {
 		"rt\n0.5\n1.234\n":                        "rt:0.5 1.234",
 		"who,2019\na,1\n":                         "who:'a' | 2019:1",
 		"a,b\n":                                   "a: | b:",
-		"a,b\nx\xff,1\n":                          "a:'x\ufffd' | b:1",
+		"gloss,n\ngloss,1\n":                      "gloss:'gloss' | n:1",
 	} {
 		check(t, must(read(t, content)), want)
+	}
+}
+
+func TestNamesInAnotherEncodingStayApart(t *testing.T) {
+	const latin = "who\nM\xfcller\nM\xf6ller\n"
+	check(t, must(read(t, latin, table.Encoding("windows-1252"))), "who:'Müller' 'Möller'")
+	raw := must(read(t, latin))
+	if shown := raw.Distinct().String(); shown != "who\nM\ufffdller\nM\ufffdller" {
+		t.Errorf("the two observers are shown as %q", shown)
+	}
+	path := filepath.Join(t.TempDir(), "out.csv")
+	if err := raw.Write(path); err != nil || string(must(os.ReadFile(path))) != latin {
+		t.Errorf("the bytes were not written back: %v", err)
 	}
 }
 
@@ -91,6 +104,9 @@ func TestAmbiguityIsAnErrorThatAnOptionCures(t *testing.T) {
 		{"a;b\n0,5;1.000\n", `"1.000" in column "b" does not have the decimal comma`, table.AsText("b"), "a:0.5 | b:'1.000'"},
 		{"a\n1\n\n#DIV/0!\n3\n", `line 4: "#DIV/0!"`, table.Missing("#DIV/0!"), "a:1 ? 3"},
 		{"1,2,\n3,4,\n", "table.Header", table.Header("a", "b"), "a:1 3 | b:2 4"},
+		{"x,0.5\ny,1\nx,2\n", `such as "0.5"`, table.Header("a", "b"), "a:'x' 'y' 'x' | b:0.5 1 2"},
+		{"blur\nnone\n1\n2\n", `line 2: "none"`, table.AsText("blur"), "blur:'none' '1' '2'"},
+		{"n,b\n\"1,234\",1\n987,1\n", `line 2: "1,234"`, table.AsText("n"), "n:'1,234' '987' | b:1 1"},
 		{"1,2\n3,4\n", "table.Skip(0)", table.Skip(0), "1:3 | 2:4"},
 		{"Who,,What\na,b,c\n1,2,3\n", `line 2 has "b" in field 2`, table.Skip(1), "a:1 | b:2 | c:3"},
 		{"a,b\nx,1\ny,2\nTotal,3\n", "table.Rows(2)", table.Rows(2), "a:'x' 'y' | b:1 2"},
