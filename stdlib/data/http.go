@@ -19,7 +19,10 @@ import (
 	"github.com/hashicorp/go-retryablehttp"
 )
 
-const longestWait = 2 * time.Minute
+const (
+	longestWait  = 2 * time.Minute
+	maxRedirects = 10
+)
 
 // These are variables so that tests need not wait.
 var (
@@ -39,9 +42,7 @@ func get(ctx context.Context, address string, ask func(http.Header), receive fun
 		return err
 	}
 	request.Header.Set("User-Agent", userAgent())
-	if token := os.Getenv("SHEEN_ZENODO_TOKEN"); token != "" && strings.HasPrefix(address, site(false)+"/") {
-		request.Header.Set("Authorization", "Bearer "+token)
-	}
+	authorise(request.Request)
 	ask(request.Header)
 	request.SetResponseHandler(func(response *http.Response) error {
 		if !receivable(response) {
@@ -58,6 +59,7 @@ func get(ctx context.Context, address string, ask func(http.Header), receive fun
 	client.PrepareRetry = func(r *http.Request) error { ask(r.Header); return nil }
 	client.ErrorHandler = retryablehttp.PassthroughErrorHandler
 	client.HTTPClient.Transport.(*http.Transport).DialContext = dialImpatiently
+	client.HTTPClient.CheckRedirect = redirect
 	defer client.HTTPClient.CloseIdleConnections()
 
 	response, err := client.Do(request)
@@ -76,6 +78,23 @@ func get(ctx context.Context, address string, ask func(http.Header), receive fun
 	default:
 		return nil
 	}
+}
+
+// authorise gives the token to a request for Zenodo's own address, and takes it from any other.
+func authorise(request *http.Request) {
+	request.Header.Del("Authorization")
+	if token := os.Getenv("SHEEN_ZENODO_TOKEN"); token != "" && strings.HasPrefix(request.URL.String(), site(false)+"/") {
+		request.Header.Set("Authorization", "Bearer "+token)
+	}
+}
+
+// redirect is stricter than net/http, which passes a token on to other ports, subdomains and plain HTTP.
+func redirect(request *http.Request, earlier []*http.Request) error {
+	if len(earlier) >= maxRedirects {
+		return fmt.Errorf("stopped after %d redirects", maxRedirects)
+	}
+	authorise(request)
+	return nil
 }
 
 func receivable(response *http.Response) bool {

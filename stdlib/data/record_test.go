@@ -159,3 +159,18 @@ func TestTheTokenGoesOnlyToZenodo(t *testing.T) {
 		t.Setenv("SHEEN_ZENODO_TOKEN", "made-up")
 	}
 }
+
+func TestTheTokenDoesNotFollowARedirectElsewhere(t *testing.T) {
+	tokens := make(chan string, 1)
+	elsewhere := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		tokens <- r.Header.Get("Authorization")
+		http.NotFound(w, r)
+	})
+	serve(t, http.RedirectHandler(elsewhere.URL, http.StatusFound).ServeHTTP)
+	t.Setenv("SHEEN_ZENODO_TOKEN", "made-up")
+	_, err := Zenodo(t.Context(), "4495586")
+	checkError(t, err, "no such record")
+	if got := <-tokens; got != "" {
+		t.Errorf("another server was sent %q", got)
+	}
+}
