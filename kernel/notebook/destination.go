@@ -1,15 +1,13 @@
 package notebook
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2"
+	"github.com/sheen-lab/sheen/stdlib/wholefile"
 )
 
 // Destinations returns the file to which each input's result goes. The argument out is one
@@ -50,52 +48,20 @@ func sameFile(a, b string) bool {
 
 // CheckWritable makes the folder of a destination and finds out, ahead of a long run, whether
 // WriteFile would succeed.
-func CheckWritable(path string) error {
-	file, err := pendingFile(path)
-	if err != nil {
-		return err
-	}
-	return file.Cleanup()
-}
+func CheckWritable(path string) error { return inFolder(path, wholefile.Check) }
 
-// WriteFile replaces a file in one step, keeping its permissions and any link to it.
+// WriteFile makes the folder of a destination, and replaces the file in one step.
 func WriteFile(path string, content []byte) error {
-	file, err := pendingFile(path)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Cleanup() }()
-	if _, err := file.Write(content); err != nil {
-		return err
-	}
-	return file.CloseAtomicallyReplace()
+	return inFolder(path, func(path string) error { return wholefile.Write(path, content) })
 }
 
-func pendingFile(path string) (file *renameio.PendingFile, err error) {
-	switch target, linkErr := filepath.EvalSymlinks(path); {
-	case linkErr == nil:
-		path = target
-		err = checkReplaceable(path)
-	case errors.Is(linkErr, fs.ErrNotExist):
-		err = os.MkdirAll(filepath.Dir(path), 0o777)
-	default:
-		err = linkErr
-	}
+func inFolder(path string, write func(path string) error) error {
+	err := os.MkdirAll(filepath.Dir(path), 0o777)
 	if err == nil {
-		file, err = renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)),
-			renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+		err = write(path)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot write %s: %w", path, err)
+		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
-	return file, nil
-}
-
-// checkReplaceable honours a file's being read-only, which renaming over it would not.
-func checkReplaceable(path string) error {
-	file, err := os.OpenFile(path, os.O_RDWR, 0)
-	if err != nil {
-		return err
-	}
-	return file.Close()
+	return nil
 }

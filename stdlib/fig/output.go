@@ -7,13 +7,13 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/google/renameio/v2"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
 
 	"github.com/sheen-lab/sheen/stdlib/display"
+	"github.com/sheen-lab/sheen/stdlib/wholefile"
 )
 
 const (
@@ -73,7 +73,7 @@ func save(part Part, path string) error {
 		content, err = encode(d)
 	}
 	if err == nil {
-		err = renameio.WriteFile(path, content, 0o666)
+		err = wholefile.Write(path, content)
 	}
 	if err != nil {
 		return fmt.Errorf("fig: saving %s: %w", path, err)

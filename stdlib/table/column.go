@@ -43,6 +43,14 @@ func Ints(name string, values ...int) *Column {
 	return &Column{name: name, numbers: mapSlice(values, func(v int) float64 { return float64(v) })}
 }
 
+// Range makes a column of the n whole numbers from 0.
+func Range(name string, n int) *Column {
+	if n < 0 {
+		fail("Range needs a count of rows, not %d", n)
+	}
+	return &Column{name: name, numbers: mapSlice(firstRows(checkRows(n)), func(row int32) float64 { return float64(row) })}
+}
+
 // Bools makes a column of booleans.
 func Bools(name string, values ...bool) *Column {
 	return &Column{name: name, kind: Bool, numbers: mapSlice(values, truth)}

@@ -1,6 +1,7 @@
 package table_test
 
 import (
+	"errors"
 	"math"
 	"os"
 	"path/filepath"
@@ -162,6 +163,14 @@ func TestReadsAnotherLabsPsychoPyFiles(t *testing.T) {
 		t.Skipf("the outside data are absent: %v", err)
 	}
 	check(t, must(table.ReadAll(dir)).GroupBy("participant").Summarise("rows", "count()"), "participant:1 2 3 5 6 7 | rows:220 220 220 220 220 220")
+}
+
+func TestWriteFollowsALink(t *testing.T) {
+	target, link := save(t, filepath.Join(t.TempDir(), "real.csv"), "old"), filepath.Join(t.TempDir(), "link.csv")
+	if err := errors.Join(os.Symlink(target, link), table.New(table.Ints("n", 7)).Write(link)); err != nil {
+		t.Fatal(err)
+	}
+	check(t, must(table.Read(target)), "n:7")
 }
 
 func TestWriteKeepsEveryValueAndNoFormula(t *testing.T) {

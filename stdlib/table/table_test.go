@@ -205,3 +205,10 @@ func TestGroupsAndJoinsAgreeWithCountingByHand(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestRangeCountsFromZero(t *testing.T) {
+	check(t, table.New(table.Range("trial", 3)), "trial:0 1 2")
+	if table.Try(func() error { table.Range("trial", -1); return nil }) == nil {
+		t.Error("a negative count gave no error")
+	}
+}

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/google/renameio/v2"
+	"github.com/sheen-lab/sheen/stdlib/wholefile"
 )
 
 // Write saves the table as a .csv or .tsv file in UTF-8, with every digit of its numbers and NA for
@@ -18,22 +18,10 @@ func (t *Table) Write(path string) error {
 	if !ok {
 		return fmt.Errorf("table: cannot write %s: the name must end in .csv or .tsv", path)
 	}
-	if err := t.replace(path, separator); err != nil {
+	if err := wholefile.Stream(path, func(w io.Writer) error { return t.writeDelimited(w, separator) }); err != nil {
 		return fmt.Errorf("table: cannot write %s: %w", path, err)
 	}
 	return nil
-}
-
-func (t *Table) replace(path string, separator rune) error {
-	file, err := renameio.NewPendingFile(path, renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Cleanup() }()
-	if err := t.writeDelimited(file, separator); err != nil {
-		return err
-	}
-	return file.CloseAtomicallyReplace()
 }
 
 func (t *Table) writeDelimited(w io.Writer, separator rune) error {
