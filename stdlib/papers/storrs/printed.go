@@ -43,7 +43,9 @@ var findings = map[string]finding{
 	"overall vs texture": {nil, []string{"t;10.73", "df;59", "p;< 0.001", "d;1.39", "low;0.05", "high;0.07"}},
 	"training sets": {[]string{"b"}, []string{
 		"resnet;significant;9", "resnet;min_t;4.01", "resnet;max_t;31.08", "resnet;min_d;0.56", "resnet;max_d;7.00",
+		"resnet;lowest_from;0.06", "resnet;lowest_to;0.18", "resnet;highest_from;0.60", "resnet;highest_to;1.07",
 		"texture;significant;6", "texture;min_t;0.73", "texture;max_t;5.84", "texture;min_d;0.17", "texture;max_d;1.16",
+		"texture;lowest_from;-0.12", "texture;lowest_to;0.25", "texture;highest_from;0.12", "texture;highest_to;0.31",
 	}},
 	"variants": {nil, []string{"beat_every_resnet;11"}},
 }
