@@ -22,6 +22,8 @@ type Request struct {
 	Code string
 	// Count is the number that the front end shows beside the cell; errors cite it.
 	Count int
+	// ID tells the front end's cell from the others whatever its code, if the front end says.
+	ID string
 }
 
 // OutputKind says which fields of an Output are set.

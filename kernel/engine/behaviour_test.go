@@ -63,7 +63,8 @@ func TestCompileErrorsChangeNothing(t *testing.T) {
 		{"type T struct{ B int }\nvar t T = old", "T (an earlier definition)"},
 		{"func f() {}\nfunc f() {}", "f is declared twice"},
 		{"x\nx", "cell #, line 1, column 1: x (variable of type int) is not used"},
-		{"1 << 70", "overflows"},
+		{"1 << 70", "as int value (overflows)"},
+		{"slices.Max(nil)", "cannot infer"},
 		{strings.Repeat(" ", 5<<20), "the limit is"},
 	} {
 		n.fails(c[0], "CompileError", c[1])
@@ -103,6 +104,9 @@ func TestFatalLookingCellsAreErrors(t *testing.T) {
 	n.fails("os.Exit(3)", "Exit", "os.Exit(3)")
 	n.fails("func() { defer func() { recover() }(); quit := os.Exit; quit(4) }()\nkept = 0", "Exit", "os.Exit(4)")
 	n.fails("log.Fatalf(\"gone %d\", 1)", "Exit", "log.Fatal")
+	n.fails("log.Default().Fatalln(1)", "Exit", "log.Fatal")
+	n.run("import \"gonum.org/v1/gonum/optimize\"\nfunc loss(x []float64) float64 { return x[1] }")
+	n.fails("optimize.Minimize(optimize.Problem{Func: loss}, []float64{0}, nil, nil)", "Panic", "index out of range", "line 2")
 	n.fails("runtime.Goexit()", "Exit", "Goexit")
 	n.fails("func down(n int) int { var pad [64]int; pad[n%64] = n; return down(n+1) + pad[1] }\ndown(0)", "StackOverflow", "cell #, line 1")
 	n.fails("type Loop int\nfunc (l Loop) String() string { return fmt.Sprint(l) }\nfmt.Println(Loop(1))", "StackOverflow")
@@ -129,6 +133,7 @@ func TestInterruptKeepsVariables(t *testing.T) {
 		"func fib(n int) int { if n < 2 { return n }; return fib(n-1) + fib(n-2) }\nstored = fib(200)",
 		"var wg sync.WaitGroup\nfor range 3 { wg.Go(func() { for {} }) }\nwg.Wait(); stored = 1",
 		"defer func() { for {} }(); for {}",
+		"text := \"\"\nfor range make([]bool, 1e8) { text += \"x\"; count++ }",
 		"feed := make(chan int)\ngo func() { defer close(feed); for {} }()\nfor range feed {}\nstored = 1",
 		"xs := make([]int, 1e6)\nfor range xs { for _, x := range xs { count += x } }",
 	} {
@@ -204,4 +209,39 @@ func TestReplacedValuesAreCollected(t *testing.T) {
 		}
 		n.shows("runtime.GC()\nvar memory runtime.MemStats\nruntime.ReadMemStats(&memory)\nint(memory.HeapAlloc / 8e7)", "1")
 	})
+}
+
+func TestDeletedMethodGoesWithItsTypesCell(t *testing.T) {
+	t.Parallel()
+	n := open(t)
+	const stringer = "\nfunc (T) String() string { return \"custom\" }"
+	for _, step := range []struct{ id, code, want string }{
+		{"a", "type T struct{ X int }" + stringer, "custom"},
+		{"b", "type T struct{ X int }", "custom"},
+		{"a", "type T struct{ X int }", "{1}"},
+		{"c", stringer, "custom"},
+		{"c", "scratch := 1", "custom"},
+	} {
+		if failure := n.Execute(cell.Request{ID: step.id, Code: step.code}); failure != nil {
+			t.Fatal(failure)
+		}
+		n.prints("fmt.Print(T{1})", step.want)
+	}
+}
+
+func TestCodeLeftBehindIsPointedOut(t *testing.T) {
+	t.Parallel()
+	n := open(t)
+	n.run("const k, size = 1, 2")
+	n.run("func maker() func() int {\n\treturn func() int { return k }\n}\nmade := maker()\nfunc grid() int { return len([size]int{}) }")
+	for code, want := range map[string]string{
+		"const k = 5": "cell 2, line 2: a closure or goroutine that was made here goes on using the earlier k",
+		"size := 9":   "cell 2, line 5: grid goes on using the earlier size",
+		"other := 1":  "",
+	} {
+		if n.run(code); !strings.Contains(n.text(cell.Stderr), want) || want == "" && n.text(cell.Stderr) != "" {
+			t.Errorf("%s: the note is %q, want %q", code, n.text(cell.Stderr), want)
+		}
+	}
+	n.prints("fmt.Print(made(), maker()(), grid())", "1 5 2")
 }

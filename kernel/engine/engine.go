@@ -55,7 +55,10 @@ type Engine struct {
 	// witnesses holds the present runtime type of each of the program's witnesses.
 	witnesses  map[string]reflect.Type
 	remembered *scope.World
+	lastRun    map[string]string // the file name of each of the front end's cells
 	running    atomic.Pointer[control.Run]
+
+	advancing sync.Mutex // held by whichever of the engine and the running cell changes the above
 
 	mutex     sync.Mutex // cells' goroutines use what follows
 	variables map[string]reflect.Value
@@ -72,6 +75,7 @@ func New(config Config) (*Engine, error) {
 		config: config, catalog: scope.NewCatalog(packages, config.Kit.Importer()), loader: loader.New(config.Kit, packages, config.Dir),
 		slots: codegen.NewSlots(), world: scope.NewWorld(),
 		loaded: map[string]any{}, witnesses: map[string]reflect.Type{}, variables: map[string]reflect.Value{}, cells: map[string]Source{},
+		lastRun: map[string]string{},
 	}
 	e.program = codegen.NewProgram(e.slots)
 	control.Install()
@@ -105,7 +109,7 @@ func (e *Engine) Begin(request cell.Request) func() (failure *cell.Failure, comp
 		e.mutex.Lock()
 		e.cells[source.FileName(request.Code)] = Source{request.Count, request.Code}
 		e.mutex.Unlock()
-		failure = e.execute(request.Code, run, current)
+		failure = e.execute(request, run, current)
 		return failure, current.compiled
 	}
 }
@@ -117,23 +121,29 @@ func (e *Engine) Interrupt() {
 	}
 }
 
-func (e *Engine) execute(code string, run *control.Run, current *execution) *cell.Failure {
+func (e *Engine) execute(request cell.Request, run *control.Run, current *execution) *cell.Failure {
 	defer run.Finish()
-	defer func() { current.change, current.script = nil, nil }() // goroutines can keep the run alive
-	rest, err := source.Split(code)
-	for err == nil && rest != nil {
-		var body func()
-		if body, err = e.prepare(run.Context(), rest, current); err != nil || body == nil {
-			break
-		}
-		fault := run.Do(body)
-		if err = e.conclude(current); fault != nil {
-			return e.describeFault(fault, current.script)
-		}
-		rest = current.change.Rest
+	var body func()
+	parsed, err := source.Split(request.Code)
+	if err == nil {
+		parsed.Replaces = e.lastRun[request.ID]
+		body, err = e.prepare(run.Context(), parsed, current)
 	}
 	if fault := run.Fault(); fault != nil && err != nil { // interrupted while compiling
 		return e.describeFault(fault, nil)
+	} else if err != nil {
+		return e.describe(err)
+	}
+	if request.ID != "" {
+		e.lastRun[request.ID] = source.FileName(request.Code)
+	}
+	var fault *control.Fault
+	if body != nil {
+		fault = run.Do(body)
+	}
+	script := current.script
+	if err = e.conclude(current); fault != nil {
+		return e.describeFault(fault, script)
 	} else if err != nil {
 		return e.describe(err)
 	}
@@ -147,6 +157,7 @@ func (e *Engine) prepare(ctx context.Context, parsed *source.Cell, current *exec
 	if err != nil {
 		return nil, err
 	}
+	change.Notices = append(change.Notices, e.slots.LeftBehind(e.world, change, control.Busy())...)
 	e.slots.Note(change)
 	program, err := e.program.Declare(change)
 	if err != nil {
@@ -160,7 +171,7 @@ func (e *Engine) prepare(ctx context.Context, parsed *source.Cell, current *exec
 		}
 	}
 	var script *interpret.Script
-	if change.Run != nil && !e.config.AlwaysCompile && e.isInstalled(program) {
+	if change.Run != nil && !e.config.AlwaysCompile && !change.Staged && e.isInstalled(program) {
 		script = interpret.Prepare(change, environment{e}, e.config.Symbols)
 	}
 	var extra []codegen.Root
@@ -175,8 +186,6 @@ func (e *Engine) prepare(ctx context.Context, parsed *source.Cell, current *exec
 	if err := e.commit(ctx, change, program, extra...); err != nil {
 		return nil, err
 	}
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
 	current.change, current.script, current.slots, current.reached = change, script, slots, make([]bool, len(slots))
 	switch {
 	case script != nil:
@@ -191,12 +200,11 @@ func (e *Engine) prepare(ctx context.Context, parsed *source.Cell, current *exec
 
 // conclude takes back the variables whose statements were not reached.
 func (e *Engine) conclude(current *execution) error {
-	e.mutex.Lock()
-	reached := current.reached
-	current.reached = nil
-	e.mutex.Unlock()
+	e.advancing.Lock()
+	defer e.advancing.Unlock()
 	defer e.releaseReplaced()
-	change, err := e.catalog.Outcome(current.change, func(define int) bool { return reached[define] })
+	change, err := e.catalog.Outcome(e.world, current.change, current.reached)
+	current.change, current.script = nil, nil // goroutines can keep the run alive
 	if change == nil || err != nil {
 		return err
 	}

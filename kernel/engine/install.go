@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"reflect"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/sheen-lab/sheen/kernel/engine/control"
 	"github.com/sheen-lab/sheen/kernel/engine/retype"
 	"github.com/sheen-lab/sheen/kernel/engine/scope"
+	"github.com/sheen-lab/sheen/kernel/kit"
 )
 
 // isInstalled reports whether the process already runs what program says.
@@ -39,12 +41,24 @@ func (e *Engine) commit(ctx context.Context, change *scope.Change, program *code
 	return nil
 }
 
+// impossible stands for the witness of a type that does not compile.
+type impossible struct{}
+
 func (e *Engine) load(ctx context.Context, program *codegen.Program, roots []codegen.Root) error {
-	roots = slices.DeleteFunc(roots, func(root codegen.Root) bool { return e.loaded[program.Version(root.Key)] != nil })
+	roots = slices.DeleteFunc(slices.Clone(roots), func(root codegen.Root) bool { return e.loaded[program.Version(root.Key)] != nil })
 	if len(roots) == 0 {
 		return nil
 	}
 	values, err := e.loader.Load(ctx, program.Unit(roots))
+	if failed, ok := errors.AsType[*kit.ToolError](err); ok {
+		// A type that has lost a method may have ceased to fit a generic type that it was used in.
+		for _, root := range roots {
+			if root.Slot == codegen.Witness && strings.Contains(failed.Output, codegen.FileOf(root.Key)+":") {
+				e.loaded[program.Version(root.Key)] = impossible{}
+				return e.load(ctx, program, roots)
+			}
+		}
+	}
 	for i, value := range values {
 		e.loaded[program.Version(roots[i].Key)] = value
 	}
@@ -63,6 +77,9 @@ func (e *Engine) install(program *codegen.Program, roots []codegen.Root) {
 		switch value := e.loaded[program.Version(root.Key)]; root.Slot {
 		case codegen.NoSlot:
 		case codegen.Witness:
+			if value == (impossible{}) {
+				continue
+			}
 			t := reflect.TypeOf(value).Elem()
 			if old := e.witnesses[root.Key]; old != nil && old != t {
 				successors[old] = t
@@ -91,14 +108,25 @@ func (e *Engine) define(n int, pointer any) {
 		run = e.running.Load()
 	}
 	current := run.Value.(*execution)
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	if current.reached == nil { // the cell was abandoned
+	e.advancing.Lock()
+	defer e.advancing.Unlock()
+	if current.change == nil { // the cell was abandoned
 		return
 	}
 	current.reached[n] = true
+	e.mutex.Lock()
 	e.variables[current.slots[n]] = reflect.ValueOf(pointer)
+	e.mutex.Unlock()
 	e.setSlot(current.slots[n], abi.Data(pointer))
+	if current.change.Staged {
+		change, err := e.catalog.Advance(e.world, current.change.Defines[n])
+		if change != nil && err == nil {
+			err = e.declare(change)
+		}
+		if err != nil {
+			bridge.Must0(errors.New(e.describe(err).Message))
+		}
+	}
 }
 
 func (e *Engine) setSlot(name string, storage unsafe.Pointer) {
@@ -136,7 +164,7 @@ func (e environment) Variable(slot string) reflect.Value {
 }
 
 func (e environment) Function(name string, called bool) reflect.Value {
-	key := codegen.LateKey(name)
+	key := codegen.ValueKey(name)
 	if called {
 		key = codegen.DirectKey(name)
 	}

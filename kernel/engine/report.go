@@ -59,6 +59,10 @@ func (e *Engine) describe(err error) *cell.Failure {
 	}
 	failure := &cell.Failure{Name: "CompileError"}
 	for _, fault := range faults[:min(len(faults), maxErrors)] {
+		fault.Message = citedPosition.ReplaceAllStringFunc(fault.Message, func(cited string) string {
+			match := citedPosition.FindStringSubmatch(cited)
+			return fmt.Sprintf("cell %d, line %s", e.source(match[1]).Count, match[2])
+		})
 		lines := []string{fault.Message}
 		if fault.Position.IsValid() {
 			where, line, before := e.locate(fault.Position)
@@ -75,7 +79,10 @@ func (e *Engine) describe(err error) *cell.Failure {
 	return failure
 }
 
-var compilerLine = regexp.MustCompile(`(?m)^(` + source.FilePrefix + `\w+):(\d+)(?::\d+)?: (.*)$`)
+var (
+	citedPosition = regexp.MustCompile(`(` + source.FilePrefix + `\w+):(\d+)(?::\d+)?`)
+	compilerLine  = regexp.MustCompile(`(?m)^` + citedPosition.String() + `: (.*)$`)
+)
 
 // compilerFaults finds the few errors that the compiler sees and the checker does not.
 func (e *Engine) compilerFaults(err error) (faults source.Errors) {
@@ -110,7 +117,8 @@ func (e *Engine) describeFault(fault *control.Fault, script *interpret.Script) *
 		failure.Traceback = append(failure.Traceback, "  at "+where, quoted(strings.TrimSpace(line)))
 	}
 	if fault.Abandoned && fault.Name == control.Interrupted {
-		failure.Traceback = append(failure.Traceback, "The library call that the cell was in goes on in the background; its result will be dropped.")
+		failure.Traceback = append(failure.Traceback, "The cell was in a call that cannot be stopped. It goes on in the background, "+
+			"and may still change what was passed to it; its result will be dropped.")
 	}
 	return failure
 }

@@ -65,7 +65,9 @@ func (s *Server) execute(r *request) (object, error) {
 		s.mu.Lock()
 		s.addressee = addressee{parent: r.Header, count: s.count}
 		s.mu.Unlock()
-		failure = s.runner.Execute(cell.Request{Code: asked.Code, Count: s.count})
+		var metadata struct{ CellID string }
+		_ = json.Unmarshal(r.Metadata, &metadata) // JupyterLab sends it, but the protocol does not ask for it
+		failure = s.runner.Execute(cell.Request{Code: asked.Code, Count: s.count, ID: metadata.CellID})
 	}
 
 	if failure == nil {

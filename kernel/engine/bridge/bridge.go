@@ -34,6 +34,10 @@ var (
 	Go func(func())
 	// Guard prepares a function that a library will run in a goroutine, as Go does.
 	Guard func(func()) func()
+	// Unguarded reports whether a panic in the calling goroutine would end the process.
+	Unguarded func() bool
+	// Rescue makes a recovered value, unless it is nil, the cell's error, and ends the goroutine.
+	Rescue func(value any)
 	// Context returns the calling cell's context.Context.
 	Context func() any
 	// Define says that the cell's nth variable now exists, at pointer.

@@ -12,11 +12,29 @@ import (
 
 // light reports whether a loop's body takes a short, bounded time.
 func (e *emitter) light(body *ast.BlockStmt) bool {
-	return !lingers(body) && !e.callsAnything(body, func(call *ast.CallExpr) bool {
-		function := e.Callee(call)
-		return e.prompt(call) && !slices.Contains([]string{"copy", "append", "make", "clear"}, e.Builtin(call)) &&
-			(function == nil || function.Pkg().Path() != "strings")
+	joinsStrings := contains(body, func(node ast.Node) bool {
+		switch node := node.(type) {
+		case *ast.AssignStmt:
+			return node.Tok == token.ADD_ASSIGN && e.isString(node.Lhs[0])
+		case *ast.BinaryExpr:
+			return node.Op == token.ADD && e.isString(node)
+		}
+		return false
 	})
+	return !lingers(body) && !joinsStrings && !e.callsAnything(body, func(call *ast.CallExpr) bool {
+		if function := e.Callee(call); function != nil {
+			return function.Pkg() != nil && slices.Contains([]string{"math", "math/bits", "math/cmplx", "unicode"}, function.Pkg().Path())
+		}
+		if e.Info.Types[call.Fun].IsType() {
+			return !e.isString(call) && !e.isString(call.Args[0])
+		}
+		return slices.Contains([]string{"len", "cap", "min", "max", "real", "imag", "complex"}, e.Builtin(call))
+	})
+}
+
+func (e *emitter) isString(expr ast.Expr) bool {
+	basic, ok := e.underlying(expr).(*types.Basic)
+	return ok && basic.Info()&types.IsString != 0
 }
 
 func (e *emitter) boundedRange(loop *ast.RangeStmt) bool {

@@ -18,9 +18,7 @@ import (
 // boxed returns the text of expr, which may be about to be converted to an interface.
 func (e *emitter) boxed(expr ast.Expr, text string) string {
 	if name, ok := expr.(*ast.Ident); ok {
-		for argument := range e.Info.Instances[name].TypeArgs.Types() {
-			e.witness(argument)
-		}
+		e.noteInstance(name)
 	}
 	tv := e.Info.Types[expr]
 	if !tv.IsValue() || types.IsInterface(tv.Type) {
@@ -69,6 +67,8 @@ func (e *emitter) witness(t types.Type) bool {
 	text, global := e.typeText(t)
 	if global {
 		e.program.witness(text)
+	} else if pattern := e.pattern(t); e.shared && pattern != "" {
+		e.generic.patterns = append(e.generic.patterns, pattern)
 	}
 	return global && source.KeyPattern.MatchString(text)
 }

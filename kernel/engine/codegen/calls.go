@@ -88,15 +88,16 @@ func (e *emitter) argument(call *ast.CallExpr, child ast.Node) string {
 // calledDirectly reports whether the expression being emitted is called here and now, in code
 // that may use direct forms.
 func (e *emitter) calledDirectly() bool {
-	call, ok := e.parent(0).(*ast.CallExpr)
-	if !ok || call.Fun != e.stack[len(e.stack)-1] {
-		return false
-	}
 	switch e.parent(1).(type) {
 	case *ast.DeferStmt, *ast.GoStmt:
 		return false
 	}
-	return e.direct
+	return e.direct && e.called()
+}
+
+func (e *emitter) called() bool {
+	call, ok := e.parent(0).(*ast.CallExpr)
+	return ok && call.Fun == e.stack[len(e.stack)-1]
 }
 
 func (e *emitter) directly(c callable) string {
@@ -112,8 +113,10 @@ func (e *emitter) function(function *types.Func) string {
 		return c.nameOf(DirectKey(c.id))
 	case e.calledDirectly():
 		return e.directly(c)
+	case e.called():
+		return e.throughSlot(c.id, c.Signature())
 	}
-	return e.throughSlot(c.id, c.Signature())
+	return e.throughSlot(valueID(c.id), c.Signature())
 }
 
 func (e *emitter) selector(selector *ast.SelectorExpr) string {
@@ -121,17 +124,24 @@ func (e *emitter) selector(selector *ast.SelectorExpr) string {
 	if !ok {
 		return e.copy(selector)
 	}
-	if bridge.StandIns[function.FullName()] != nil {
-		return fmt.Sprintf("%sStandIns[%q].(%s)", bridged, function.FullName(), e.typeName(function.Type()))
+	if standIn := fmt.Sprintf("%sStandIns[%q]", bridged, function.FullName()); bridge.StandIns[function.FullName()] != nil {
+		if receiver := function.Signature().Recv(); receiver == nil {
+			return standIn + ".(" + e.typeName(function.Type()) + ")"
+		} else if e.Info.Types[selector.X].IsValue() && types.Identical(e.Info.TypeOf(selector.X), receiver.Type()) {
+			return fmt.Sprintf("%s.(func(%s) %s)(%s)", standIn, e.typeName(receiver.Type()), e.typeName(e.Info.TypeOf(selector)), e.emit(selector.X))
+		}
 	}
-	if function.Pkg() != e.Package || isAbstract(function) || !e.calledDirectly() {
+	if function.Pkg() != e.Package || isAbstract(function) || !e.direct {
 		return e.copy(selector)
 	}
-	c := e.callable(function)
-	if c.generic() || c.past {
-		return e.copy(selector)
+	switch c := e.callable(function); {
+	case c.generic() || c.past:
+	case e.calledDirectly():
+		return strings.TrimSuffix(e.copy(selector), function.Name()) + e.directly(c)
+	case e.program.bindable[c.id]: // a method value keeps the body that it was made with
+		return strings.TrimSuffix(e.copy(selector), function.Name()) + c.nameOf(LateKey(c.id))
 	}
-	return strings.TrimSuffix(e.copy(selector), function.Name()) + e.directly(c)
+	return e.copy(selector)
 }
 
 // expressionStatement stops the cell at an error that would be dropped, and shows the last value.
@@ -203,6 +213,13 @@ func (e *emitter) callsAnything(root ast.Node, except func(*ast.CallExpr) bool) 
 	return false
 }
 
+// namesGeneric reports whether expr is a generic function, whose type arguments may be inferred
+// from where it stands.
+func (e *emitter) namesGeneric(expr ast.Expr) bool {
+	function := e.Callee(&ast.CallExpr{Fun: expr})
+	return function != nil && function.Signature().TypeParams() != nil
+}
+
 // goStatement evaluates the function and its arguments now, as Go does, and leaves the call to a
 // goroutine whose panic is an error of the cell.
 func (e *emitter) goStatement(statement *ast.GoStmt) string {
@@ -212,8 +229,7 @@ func (e *emitter) goStatement(statement *ast.GoStmt) string {
 	text := e.copyWith(call, func(child ast.Node) string {
 		expr := child.(ast.Expr)
 		tv, value := e.Info.Types[expr], e.argument(call, expr)
-		if function := e.Callee(call); tv.Value != nil || tv.IsNil() || tv.IsBuiltin() ||
-			expr == call.Fun && function != nil && function.Signature().TypeParams() != nil {
+		if tv.Value != nil || tv.IsNil() || tv.IsBuiltin() || e.namesGeneric(expr) {
 			return value
 		}
 		var names []string

@@ -77,20 +77,24 @@ func (e *emitter) forwarding(id string, signature *types.Signature) string {
 	return passOn(e.throughSlot(id, signature), nil, signature)
 }
 
-// passOn returns a body that calls callee with arguments, then the parameters as the printer
-// names them.
+// passOn returns a body that returns what callWithParameters gives.
 func passOn(callee string, arguments []string, signature *types.Signature) string {
-	for i := range signature.Params().Len() {
-		arguments = append(arguments, scope.Parameter(i))
-	}
-	call := callee + "(" + strings.Join(arguments, ", ")
-	if signature.Variadic() {
-		call += "..."
-	}
+	call := callWithParameters(callee, arguments, signature)
 	if signature.Results().Len() > 0 {
 		call = "return " + call
 	}
-	return " { " + source.Nowhere + call + ") }"
+	return " { " + source.Nowhere + call + " }"
+}
+
+// callWithParameters calls callee with arguments, then the parameters as the printer names them.
+func callWithParameters(callee string, arguments []string, signature *types.Signature) string {
+	for i := range signature.Params().Len() {
+		arguments = append(arguments, scope.Parameter(i))
+	}
+	if signature.Variadic() {
+		arguments[len(arguments)-1] += "..."
+	}
+	return callee + "(" + strings.Join(arguments, ", ") + ")"
 }
 
 const receiverName = source.Mark + "self"
@@ -170,6 +174,7 @@ func (e *emitter) declareFunc(decl *source.Decl, node *ast.FuncDecl) {
 		e.begin(direct, false)
 		e.shared = true
 		e.program.define(direct, e.form(decl, node, c.nameOf(direct)), "", nil)
+		e.program.definitions[direct].generic = e.generic
 		return
 	case c.generic(), broken && scope.IsLiteral(name):
 		return
@@ -200,9 +205,28 @@ func (e *emitter) declareFunc(decl *source.Decl, node *ast.FuncDecl) {
 		e.program.define(direct, text, export(direct), e.calls)
 		e.program.definitions[direct].prompt = !broken && !lingers(node.Body) && !strings.Contains(text, poll)
 	}
-	if c.receiver == nil { // for the interpreter
-		e.program.functions[name] = append(e.program.functions[name], Root{Key: direct, Slot: NoSlot})
+	if c.receiver == nil {
+		e.program.functions[name] = append(e.program.functions[name], Root{Key: direct, Slot: NoSlot}) // for the interpreter
+		e.program.functions[name] = append(e.program.functions[name], e.declareValue(decl, node)...)
 	}
+}
+
+// ValueKey returns the key of what a function's name gives when it is not called.
+func ValueKey(name string) string { return source.Key("value", name) }
+
+func valueID(name string) string { return "value " + name }
+
+// declareValue gives a function's values a slot of their own for each text that it has had. A saved
+// value so keeps its body when the function is redefined, and until then follows all else.
+func (e *emitter) declareValue(decl *source.Decl, node *ast.FuncDecl) []Root {
+	c := e.declared(node)
+	late, key, signature, id := LateKey(c.id), ValueKey(c.id), c.Signature(), c.id+source.Key(decl.Plain())
+	if e.Recovers(node.Body) {
+		e.program.define(key, "var _ = "+c.nameOf(late), c.nameOf(late), nil)
+	} else {
+		e.program.define(key, e.head(c, c.nameOf(key))+e.guardedForwarding(id, c.nameOf(late), late, signature, !declaresTypes(node.Body)), c.nameOf(key), nil)
+	}
+	return []Root{{late, e.slotIndex(e.slotName(id, signature)), late}, {key, e.slotIndex(e.slotName(valueID(c.id), signature)), key}}
 }
 
 func declaresTypes(body *ast.BlockStmt) bool {
@@ -233,7 +257,7 @@ func (e *emitter) declareType(spec *ast.TypeSpec) {
 		}
 	}
 	e.program.define(key, text, "", nil)
-	e.program.definitions[key].shortcuts = e.shortcuts
+	e.program.definitions[key].shortcuts, e.program.definitions[key].generic = e.shortcuts, e.generic
 	if constraint, ok := object.Type().Underlying().(*types.Interface); spec.TypeParams == nil && (!ok || constraint.IsMethodSet()) {
 		e.program.witness(e.TypeText(object.Type()))
 	}

@@ -33,6 +33,7 @@ type emitter struct {
 	shared    bool
 	calls     []string
 	shortcuts map[string]string
+	generic   generic
 	// opaque says that the innermost function makes a call which could lead back to it unseen.
 	opaque bool
 	stack  []ast.Node
@@ -40,6 +41,8 @@ type emitter struct {
 	openings map[ast.Node]string
 	// locals are the variables that this cell's statements have declared so far.
 	locals map[*types.Var]string
+	// predecessors are the variables that the statement being emitted replaces.
+	predecessors map[*types.Var]string
 	// copies are the variables that the loop being emitted keeps in registers.
 	copies map[*types.Var]string
 }
@@ -50,7 +53,7 @@ func newEmitter(program *Program, change *scope.Change, checked *scope.Checked) 
 
 func (e *emitter) begin(key string, direct bool) {
 	e.key, e.direct, e.shared, e.calls, e.openings = key, direct, false, nil, map[ast.Node]string{}
-	e.shortcuts = map[string]string{}
+	e.shortcuts, e.generic = map[string]string{}, generic{}
 }
 
 func (e *emitter) fail(err error) {
@@ -72,7 +75,7 @@ func (e *emitter) emit(node ast.Node) string {
 	defer func() { e.stack = e.stack[:len(e.stack)-1] }()
 	switch node := node.(type) {
 	case ast.Expr:
-		return e.boxed(node, e.expression(node))
+		return e.boxed(node, e.shielded(node, e.expression(node)))
 	case ast.Stmt:
 		return e.statement(node)
 	}

@@ -121,22 +121,12 @@ func (e *emitter) literalCall(call *ast.CallExpr) string {
 // choice wraps a call in a literal, which the compiler inlines whatever its size. first, if it is
 // not nil, is passed before the arguments, as the receiver.
 func (e *emitter) choice(call *ast.CallExpr, first ast.Expr, condition, quick, slow string) string {
-	signature, parameters, results, arguments := e.underlying(call.Fun).(*types.Signature), "", "", ""
+	signature, parameters, arguments := e.underlying(call.Fun).(*types.Signature), "", ""
 	if first != nil {
 		if len(call.Args) == 1 && len(e.Results(call.Args[0])) > 1 || e.typeName(e.Info.TypeOf(first)) == "" {
 			return ""
 		}
 		parameters, arguments = receiverName+" "+e.typeName(e.Info.TypeOf(first))+", ", e.emit(first)+", "
-	}
-	for i, parameter := range slices.Collect(signature.Params().Variables()) {
-		text := e.typeName(parameter.Type())
-		if signature.Variadic() && i == signature.Params().Len()-1 {
-			text = "..." + e.typeName(parameter.Type().(*types.Slice).Elem())
-		}
-		parameters += scope.Parameter(i) + " " + text + ", "
-	}
-	for result := range signature.Results().Variables() {
-		results += e.typeName(result.Type()) + ", "
 	}
 	_, list, _ := strings.Cut(e.copyWith(call, func(child ast.Node) string {
 		if child == call.Fun {
@@ -145,19 +135,42 @@ func (e *emitter) choice(call *ast.CallExpr, first ast.Expr, condition, quick, s
 		return e.emit(child)
 	}), "(")
 	e.opaque = true
-	return fmt.Sprintf("func(%s) (%s) { if %s %s else %s }%s(%s%s", parameters, results, condition,
+	return fmt.Sprintf("func(%s%s { if %s %s else %s }%s(%s%s", parameters, e.parameters(signature)[1:], condition,
 		passOn(quick, nil, signature), passOn(slow, nil, signature), e.Directive(call.Lparen), arguments, list)
+}
+
+// parameters returns the head of a literal that stands among the user's local names.
+func (e *emitter) parameters(signature *types.Signature) string {
+	text := "("
+	for i, parameter := range slices.Collect(signature.Params().Variables()) {
+		name := e.typeName(parameter.Type())
+		if signature.Variadic() && i == signature.Params().Len()-1 {
+			name = "..." + e.typeName(parameter.Type().(*types.Slice).Elem())
+		}
+		text += scope.Parameter(i) + " " + name + ", "
+	}
+	text += ") ("
+	for result := range signature.Results().Variables() {
+		text += e.typeName(result.Type()) + ", "
+	}
+	return text + ")"
 }
 
 // standIn defines the function value that takes the place of a lifted literal, and returns its name.
 func (e *emitter) standIn(literal string, signature *types.Signature) string {
-	late, body := LateKey(literal), e.forwarding(literal, signature)
-	if e.program.definitions[late].prompt {
-		body = "{ if " + e.isCurrent(literal, signature, late) + passOn("_"+literal+late, nil, signature) + " else" + body + "}"
-	}
+	late := LateKey(literal)
+	body := e.guardedForwarding(literal, "_"+literal+late, late, signature, e.program.definitions[late].prompt)
 	key := source.Key("literal", literal, e.TypeText(signature))
 	e.program.define(key, "func _literal"+key+e.printer(nil).Signature(signature, true)+body, "", nil)
 	return "_literal" + key
+}
+
+// guardedForwarding returns a body that calls a slot or, if it may and that is current, a late form.
+func (e *emitter) guardedForwarding(id, name, key string, signature *types.Signature, mayCopy bool) string {
+	if !mayCopy {
+		return e.forwarding(id, signature)
+	}
+	return "{ if " + e.isCurrent(id, signature, key) + passOn(name, nil, signature) + " else" + e.forwarding(id, signature) + "}"
 }
 
 // shortcut returns a mark, with which a method can begin by trying its direct form. The type's

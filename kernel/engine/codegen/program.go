@@ -36,6 +36,7 @@ type definition struct {
 	prompt bool
 	// shortcuts are texts that may replace their marks, by the key of the direct form that each calls.
 	shortcuts map[string]string
+	generic   generic
 }
 
 // A Program holds the definitions of one world.
@@ -47,6 +48,9 @@ type Program struct {
 	// witnesses are the keys of aliases for the types whose values may outlive a change of version.
 	witnesses source.Set
 	versions  map[string]string
+	// bindable holds the methods whose late form a method value can call.
+	bindable  source.Set
+	instances map[string]instance
 }
 
 // A Root is a definition that the process must have loaded.
@@ -66,13 +70,14 @@ const (
 
 // NewProgram returns an empty program.
 func NewProgram(slots *Slots) *Program {
-	p := &Program{slots, map[string]*definition{}, map[string][]Root{}, source.Set{}, map[string]string{}}
+	p := &Program{slots, map[string]*definition{}, map[string][]Root{}, source.Set{}, map[string]string{}, source.Set{}, map[string]instance{}}
 	p.defineRetyped(false)
 	return p
 }
 
 func (p *Program) clone() *Program {
-	return &Program{p.slots, maps.Clone(p.definitions), maps.Clone(p.functions), maps.Clone(p.witnesses), maps.Clone(p.versions)}
+	return &Program{p.slots, maps.Clone(p.definitions), maps.Clone(p.functions), maps.Clone(p.witnesses), maps.Clone(p.versions),
+		maps.Clone(p.bindable), maps.Clone(p.instances)}
 }
 
 // Declare returns p with a change's declarations and the types of its variables. If there is
@@ -94,6 +99,11 @@ func (p *Program) Declare(change *scope.Change) (*Program, error) {
 	maps.DeleteFunc(next.functions, func(name string, _ []Root) bool { return change.World.Decls[name] == nil })
 	e := newEmitter(next, change, change.Bodies)
 	for _, decl := range change.Bodies.Decls {
+		if method, ok := decl.Node.(*ast.FuncDecl); ok && method.Recv != nil {
+			next.bindable[e.declared(method).id] = !e.Recovers(method.Body) && !declaresTypes(method.Body)
+		}
+	}
+	for _, decl := range change.Bodies.Decls {
 		switch node := decl.Node.(type) {
 		case *ast.FuncDecl:
 			e.declareFunc(decl.Decl, node)
@@ -103,6 +113,7 @@ func (p *Program) Declare(change *scope.Change) (*Program, error) {
 			}
 		}
 	}
+	next.witnessInstances()
 	for key := range p.witnesses {
 		if e.err == nil && p.Version(key) != next.Version(key) {
 			next.defineRetyped(true)
@@ -119,6 +130,7 @@ func (p *Program) WithRun(change *scope.Change) (*Program, Root, error) {
 	delete(next.versions, runKey)
 	e := newEmitter(next, change, change.Run)
 	e.declareRun()
+	next.witnessInstances()
 	return next, Root{Key: runKey, Slot: NoSlot}, e.err
 }
 
@@ -146,12 +158,15 @@ func (p *Program) define(key, text, export string, calls []string) {
 // TypeKey returns the key of the alias for a type's text.
 func TypeKey(text string) string { return source.Key("type", text) }
 
+// FileOf returns the file name with which the compiler cites the alias that has a key.
+func FileOf(key string) string { return "/type/" + strings.TrimPrefix(key, source.Mark) }
+
 // alias returns a package-level name for a type, which no local name can hide.
 func (p *Program) alias(text string) string {
 	key := TypeKey(text)
 	name := "_type" + key
 	if !p.Has(key) {
-		p.define(key, "type "+name+" = "+text, "(*"+name+")(nil)", nil)
+		p.define(key, "/*line "+FileOf(key)+":1:1*/type "+name+" = "+text, "(*"+name+")(nil)", nil)
 	}
 	return name
 }

@@ -17,7 +17,7 @@ var runKey = source.Key("run")
 // declareRun defines the cell's statements as a function. Their variables are its locals, and
 // each is handed to the kernel as soon as it exists.
 func (e *emitter) declareRun() {
-	e.begin(runKey, true)
+	e.begin(runKey, !e.change.Staged) // if it is staged, functions are replaced while it runs
 	defines := map[int][]int{}
 	for i, define := range e.change.Defines {
 		defines[define.Statement] = append(defines[define.Statement], i)
@@ -28,6 +28,14 @@ func (e *emitter) declareRun() {
 	var text strings.Builder
 	for _, index := range e.change.Order() {
 		statement, announce := e.Statements[index], ""
+		e.predecessors = map[*types.Var]string{}
+		for _, variable := range e.Predecessors(statement, statement) {
+			if contains(statement, func(*ast.FuncLit) bool { return true }) {
+				name := fmt.Sprint(variable.Name(), source.Mark, "old", index)
+				text.WriteString(name + " := &" + e.variable(variable, statement.Pos()) + ";")
+				e.predecessors[variable] = "(*" + name + ")"
+			}
+		}
 		for _, i := range defines[index] {
 			variable := e.change.Defines[i].Variable
 			e.locals[variable] = fmt.Sprint(variable.Name(), source.Mark, "v", i)

@@ -19,10 +19,14 @@ type Slots struct {
 	Captured source.Set
 	// shared holds those that can change other than by a statement of the running cell.
 	shared source.Set
+	// enclosed holds the last literal that may outlive its cell and uses each name.
+	enclosed map[string]closure
 }
 
 // NewSlots returns an empty numbering.
-func NewSlots() *Slots { return &Slots{map[string]int{}, source.Set{}, source.Set{}} }
+func NewSlots() *Slots {
+	return &Slots{map[string]int{}, source.Set{}, source.Set{}, map[string]closure{}}
+}
 
 // Index returns the number of the slot with a name.
 func (s *Slots) Index(name string) (int, error) {
@@ -41,11 +45,13 @@ func (s *Slots) Note(change *scope.Change) {
 	if change.Bodies != nil {
 		for _, decl := range change.Bodies.Decls {
 			s.note(change.Bodies, decl.Node)
+			s.noteClosures(change, change.Bodies, decl.Node)
 		}
 	}
 	if change.Run != nil {
 		for _, statement := range change.Run.Statements {
 			s.note(change.Run, statement)
+			s.noteClosures(change, change.Run, statement)
 		}
 	}
 }

@@ -113,7 +113,7 @@ func (e *emitter) rangeLoop(loop *ast.RangeStmt) string {
 	}
 	_, overChannel := e.Info.TypeOf(loop.X).Underlying().(*types.Chan)
 	return e.copyWith(loop, func(child ast.Node) string {
-		if child == loop.X && overChannel {
+		if child == loop.X && overChannel && !e.Recovers(loop.Body) {
 			return bridged + "Values(" + e.emit(child) + ")"
 		}
 		return e.emit(child)
@@ -132,7 +132,10 @@ func (e *emitter) receive(receive *ast.UnaryExpr) string {
 				return e.copy(receive)
 			}
 		}
-		if len(e.Results(receive)) == 2 {
+		if results := e.Results(receive); len(results) == 2 {
+			if _, plain := results[1].(*types.Basic); !plain {
+				return e.copy(receive)
+			}
 			return bridged + "ReceiveOK(" + e.emit(receive.X) + ")"
 		}
 		return bridged + "Receive(" + e.emit(receive.X) + ")"

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"log"
 	"runtime"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/sheen-lab/sheen/kernel/engine/abi"
@@ -16,13 +18,18 @@ func Install() {
 	limitStacks()
 	bridge.Poll, bridge.Stopped, bridge.Ended, bridge.Acquired = poll, stopped, ended, acquired
 	bridge.Go, bridge.Guard, bridge.Context = start, guarded, cellContext
+	bridge.Unguarded, bridge.Rescue = unguarded, rescue
 	bridge.StandIns = map[string]any{
 		"os.Exit":      exit,
 		"syscall.Exit": exit,
-		"log.Fatal":    func(values ...any) { fatal(fmt.Sprint(values...)) },
-		"log.Fatalf":   func(format string, values ...any) { fatal(fmt.Sprintf(format, values...)) },
-		"log.Fatalln":  func(values ...any) { fatal(fmt.Sprintln(values...)) },
+		"log.Fatal":    logger{log.Default()}.fatal,
+		"log.Fatalf":   logger{log.Default()}.fatalf,
+		"log.Fatalln":  logger{log.Default()}.fatalln,
 		"time.Sleep":   sleep,
+
+		"(*log.Logger).Fatal":   func(l *log.Logger) func(...any) { return logger{l}.fatal },
+		"(*log.Logger).Fatalf":  func(l *log.Logger) func(string, ...any) { return logger{l}.fatalf },
+		"(*log.Logger).Fatalln": func(l *log.Logger) func(...any) { return logger{l}.fatalln },
 	}
 }
 
@@ -75,6 +82,23 @@ func guarded(body func()) func() {
 	}
 }
 
+// unguarded reports whether a library started the calling goroutine for a cell, so that nothing
+// of ours would recover its panic.
+func unguarded() bool {
+	counters := make([]uintptr, 1<<12)
+	n := runtime.Callers(0, counters)
+	return n < len(counters) && Current() != nil && !slices.ContainsFunc(counters[:n], func(counter uintptr) bool {
+		return strings.HasSuffix(runtime.FuncForPC(counter).Name(), "control.(*Run).guard")
+	})
+}
+
+func rescue(value any) {
+	if value != nil {
+		Current().fail(panicFault(value))
+		Current().leave()
+	}
+}
+
 func cellContext() any {
 	r := Current()
 	if r == nil {
@@ -86,8 +110,14 @@ func cellContext() any {
 
 func exit(code int) { quit(fmt.Sprintf("the cell called os.Exit(%d)", code)) }
 
-func fatal(message string) {
-	_ = log.Output(3, message) // as log.Fatal does
+type logger struct{ *log.Logger }
+
+func (l logger) fatal(values ...any)                 { l.die(fmt.Sprint(values...)) }
+func (l logger) fatalf(format string, values ...any) { l.die(fmt.Sprintf(format, values...)) }
+func (l logger) fatalln(values ...any)               { l.die(fmt.Sprintln(values...)) }
+
+func (l logger) die(message string) {
+	_ = l.Output(3, message) // as log.Fatal does
 	quit("the cell called log.Fatal")
 }
 

@@ -41,6 +41,13 @@ func watchStacks(change int) {
 	}
 }
 
+// Busy reports whether any goroutine that a cell started is alive.
+func Busy() bool {
+	watch.Lock()
+	defer watch.Unlock()
+	return watch.goroutines > 0
+}
+
 func checkStacks() {
 	sample := []metrics.Sample{{Name: "/memory/classes/heap/stacks:bytes"}}
 	metrics.Read(sample)

@@ -19,11 +19,17 @@ func (l *lowering) function(function *types.Func, called bool) reflect.Value {
 		return reflect.ValueOf(standIn)
 	}
 	if function.Pkg() != l.Package {
+		require(!readsCaller(function))
 		return l.symbol(function)
 	}
 	value := l.environment.Function(function.Name(), called)
 	require(value.IsValid())
 	return value
+}
+
+// readsCaller reports whether a function may look at the stack, which in a script is yaegi's.
+func readsCaller(function *types.Func) bool {
+	return function.Pkg() != nil && (function.Pkg().Path() == "log" || strings.HasPrefix(function.FullName(), "runtime.Caller"))
 }
 
 // A callee is what is called. prepare adds the steps that find it, and returns the script's name for it.
@@ -97,6 +103,7 @@ func (l *lowering) callee(call *ast.CallExpr, function *types.Func) callee {
 	selector := ast.Unparen(call.Fun).(*ast.SelectorExpr)
 	selection := l.Info.Selections[selector]
 	require(selection.Kind() == types.MethodVal && function.Exported() && !codegen.StartsGoroutine(function) && !codegen.Locks(function))
+	require(bridge.StandIns[function.FullName()] == nil && !readsCaller(function))
 	holder := l.field(call, l.container(selector.X), selection.Index()[:len(selection.Index())-1])
 	if _, wantsPointer := function.Signature().Recv().Type().(*types.Pointer); wantsPointer && holder.t.Kind() != reflect.Pointer {
 		holder = l.temporary(l.address(call, holder))

@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/sheen-lab/sheen/kernel/engine/bridge"
+	"github.com/sheen-lab/sheen/kernel/engine/codegen"
 	"github.com/sheen-lab/sheen/kernel/engine/scope"
 	"github.com/sheen-lab/sheen/stdlib/symbols"
 	"github.com/traefik/yaegi/interp"
@@ -26,7 +27,7 @@ import (
 type Environment interface {
 	// Variable returns a pointer to the variable in a slot.
 	Variable(slot string) reflect.Value
-	// Function returns a function's direct form if it is to be called at once, else its late form.
+	// Function returns a function's direct form if it is to be called at once, else its value.
 	Function(name string, called bool) reflect.Value
 	// Type returns a type that involves the notebook's own types.
 	Type(text string) reflect.Type
@@ -86,6 +87,7 @@ func Prepare(change *scope.Change, environment Environment, table symbols.Table)
 		}
 	}()
 	for _, index := range change.Order() {
+		require(!codegen.HandsOverFunc(l.Checked, l.Statements[index]))
 		l.statement(index)
 	}
 	l.exports["Do"] = reflect.ValueOf(func(step int) { l.steps[step]() })

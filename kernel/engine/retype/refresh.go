@@ -3,6 +3,7 @@ package retype
 import (
 	"reflect"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -56,7 +57,7 @@ func (w *walker) holdsInterface(t reflect.Type) bool {
 				return false
 			}
 			seen[t] = true
-			return t.Kind() == reflect.Interface || slices.ContainsFunc(components(t), search)
+			return t.Kind() == reflect.Interface || t == reflect.TypeFor[sync.Map]() || slices.ContainsFunc(components(t), search)
 		}
 		holds = search(t)
 		w.holds[t] = holds
@@ -92,6 +93,10 @@ func (w *walker) visit(at unsafe.Pointer, t reflect.Type, foreign bool) (changed
 	case reflect.Array:
 		return w.visitAll(region{at, t.Elem(), t.Len(), foreign})
 	case reflect.Struct:
+		if t == reflect.TypeFor[sync.Map]() {
+			w.visitSyncMap((*sync.Map)(at))
+			break
+		}
 		for field := range t.Fields() {
 			changed = w.visit(unsafe.Add(at, field.Offset), field.Type, foreign || isLibrary(t)) || changed
 		}
@@ -132,6 +137,19 @@ func (w *walker) visitInterface(words *abi.Words, inter reflect.Type, foreign bo
 		changed = atomic.CompareAndSwapPointer(&words.Data, before.Data, w.copies[box]) || changed
 	}
 	return changed
+}
+
+func (w *walker) visitSyncMap(m *sync.Map) {
+	for oldKey, oldValue := range m.Range {
+		key, value := oldKey, oldValue
+		keyChanged := w.visit(unsafe.Pointer(&key), reflect.TypeFor[any](), false)
+		if keyChanged {
+			m.Delete(oldKey)
+		}
+		if w.visit(unsafe.Pointer(&value), reflect.TypeFor[any](), false) || keyChanged {
+			m.Store(key, value)
+		}
+	}
 }
 
 func (w *walker) visitMap(m reflect.Value) {

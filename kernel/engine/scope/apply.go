@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/sheen-lab/sheen/kernel/engine/source"
@@ -12,7 +13,7 @@ import (
 
 // A Change is what a cell does to a world.
 type Change struct {
-	// World is the world in which the statements run. It expects them all to succeed.
+	// World is the world in which the statements run. Unless Staged, it expects them all to succeed.
 	World *World
 	// Bodies holds the declarations to compile again; it is nil if there are none.
 	Bodies *Checked
@@ -24,12 +25,16 @@ type Change struct {
 	Literals map[*ast.FuncLit]string
 	// Quiet hides the value of the last expression.
 	Quiet bool
+	// Rerun is the file name of what the cell held when it last ran.
+	Rerun string
 	// Notices tell of earlier declarations that the change has broken.
 	Notices source.Errors
-	// Rest, if not nil, is the remainder of the cell, to be applied after this part has run.
-	Rest *source.Cell
+	// Staged says that World lacks some of the variables, since code that runs before their
+	// statements needs what their names mean now. [Catalog.Advance] adds each when it exists.
+	Staged bool
 
-	declared *World // with the cell's declarations, but not its variables
+	declared *World         // with the cell's declarations, but not its variables
+	resolved []*source.Decl // the cell's declarations
 }
 
 // A Define is a variable that a statement makes.
@@ -43,46 +48,41 @@ type Define struct {
 // source.Errors.
 func (c *Catalog) Apply(w *World, cell *source.Cell) (*Change, error) {
 	cell = withEntryCalls(cell)
-	change, err := c.apply(w, cell, false)
+	change, err := c.apply(w, cell, nil)
 	if err != nil {
 		return nil, err
 	}
-	last := change.breakPoint()
-	if last < 0 {
+	withheld := change.neededUnchanged()
+	if len(withheld) == 0 {
 		return change, nil
 	}
-	first, err := c.apply(w, &source.Cell{Imports: cell.Imports, Decls: cell.Decls, Statements: cell.Statements[:last+1]}, true)
-	if err != nil { // the first part leans on a var further down
-		return change, nil
-	}
-	first.Rest = &source.Cell{Statements: cell.Statements[last+1:], Quiet: cell.Quiet}
-	return first, nil
+	cell.Decls = change.resolved
+	return c.apply(w, cell, withheld)
 }
 
-// apply is partial if the cell is the first part of one that is known to be sound. The variables
-// whose type it changes then keep their old type until it has run.
-func (c *Catalog) apply(before *World, cell *source.Cell, partial bool) (*Change, error) {
+// apply withholds variables only from a cell that is known to be sound with them.
+func (c *Catalog) apply(before *World, cell *source.Cell, withheld source.Set) (*Change, error) {
 	w := before.clone()
 	for _, imported := range cell.Imports {
 		if err := c.addImport(w, imported); err != nil {
 			return nil, err
 		}
 	}
-	s := &settling{catalog: c, world: w, changed: source.Set{}, lenient: partial}
-	if err := s.declare(cell.Decls); err != nil {
+	s := &settling{catalog: c, world: w, changed: source.Set{}, lenient: withheld != nil}
+	if err := s.declare(cell); err != nil {
 		return nil, err
 	}
 	statements, err := s.statementParts(cell.Statements)
 	if err != nil {
 		return nil, err
 	}
-	change := &Change{World: w, Quiet: cell.Quiet, declared: w}
+	change := &Change{World: w, Quiet: cell.Quiet, Rerun: cell.Replaces, Staged: withheld != nil, declared: w}
 	if len(statements) > 0 {
 		if change.Run, err = s.checkStatements(statements); err != nil {
 			return nil, err
 		}
 		change.declared = w.clone()
-		change.define(s, partial)
+		change.define(s, withheld)
 		change.liftLiterals(s)
 	}
 	if change.Bodies, err = s.settle(true, nil); err != nil {
@@ -90,6 +90,9 @@ func (c *Catalog) apply(before *World, cell *source.Cell, partial bool) (*Change
 	}
 	maps.DeleteFunc(change.Literals, func(_ *ast.FuncLit, name string) bool { return w.Decls[name] == nil || w.Broken[name] != "" })
 	change.Notices = s.notices
+	for _, p := range s.fresh {
+		change.resolved = append(change.resolved, p.stored())
+	}
 	return change, nil
 }
 
@@ -112,14 +115,15 @@ func (s *settling) checkStatements(statements []*part) (*Checked, error) {
 func reserved(name string) bool { return name == "init" || types.Universe.Lookup(name) != nil }
 
 // declare puts the cell's declarations in place of any with the same names.
-func (s *settling) declare(decls []*source.Decl) error {
-	for _, decl := range decls {
+func (s *settling) declare(cell *source.Cell) error {
+	for _, decl := range cell.Decls {
 		decl = renameDeclared(decl, func(name string) string {
 			if reserved(name) {
 				return name + source.Shadow
 			}
 			return name
 		})
+		s.dropMethods(decl, cell.Replaces)
 		for _, name := range decl.Names {
 			if s.changed[name] {
 				return redeclared(decl.Position, name)
@@ -132,9 +136,27 @@ func (s *settling) declare(decls []*source.Decl) error {
 			}
 		}
 		s.world.store(decl)
-		s.fresh = append(s.fresh, &part{text: decl.Text, decl: decl, fresh: true})
+		s.fresh = append(s.fresh, &part{text: decl.Text, decl: decl, own: true, fresh: !s.lenient})
 	}
 	return nil
+}
+
+// dropMethods removes what a declaration replaces under another name: a method declared through an
+// alias, or the methods that have been deleted from the cell of their type.
+func (s *settling) dropMethods(decl *source.Decl, replaces string) {
+	if len(decl.Names) == 0 || decl.Kind != source.Type && decl.Kind != source.Method {
+		return
+	}
+	for name, other := range s.world.Decls {
+		if other.Kind != source.Method || s.changed[name] {
+			continue
+		}
+		owner := s.world.ownerOf(other)
+		if decl.Kind == source.Type && owner == decl.Names[0] && other.Position.Filename == replaces ||
+			decl.Kind == source.Method && owner == s.world.ownerOf(decl) && path.Ext(name) == path.Ext(decl.Names[0]) {
+			s.world.undeclare(name)
+		}
+	}
 }
 
 func redeclared(at token.Position, name string) error {
@@ -142,18 +164,21 @@ func redeclared(at token.Position, name string) error {
 }
 
 // statementParts prepares statements for the checker. A var declaration goes to package level,
-// where it can be used above its own line, unless it leans on a short declaration or on the
-// variable that it replaces.
+// where it can be used above its own line, unless it leans on a short declaration, or the cell
+// also uses what it replaces.
 func (s *settling) statementParts(statements []string) ([]*part, error) {
 	var parts []*part
-	local := source.Set{}
+	local, used := source.Set{}, source.Set{}
 	for _, text := range statements {
 		parsed := mustParse(statementPrefix + text + "\n}")
 		statement := parsed.File.Decls[0].(*ast.FuncDecl).Body.List[0]
 		declared := source.DeclaredNames(statement)
 		p := &part{statement: true, fresh: true, local: true}
 		if group, ok := statement.(*ast.DeclStmt); ok {
-			p.local = leansOn(group.Decl.(*ast.GenDecl).Specs[0].(*ast.ValueSpec), local)
+			p.local = leansOn(group.Decl.(*ast.GenDecl).Specs[0].(*ast.ValueSpec), local) ||
+				slices.ContainsFunc(declared, func(name *ast.Ident) bool { return used[name.Name] && s.world.declares(name.Name) })
+		} else {
+			maps.Copy(used, source.Mentions(statement))
 		}
 		var renames []source.Rename
 		for _, name := range declared {
@@ -191,27 +216,10 @@ func leansOn(spec *ast.ValueSpec, local source.Set) bool {
 // hides reports whether a new variable leaves in place what its name means now, as it would in
 // main: `mean := mean(xs)` must not take the function from those that call it.
 func (s *settling) hides(name string, statement ast.Stmt) bool {
-	decl := s.world.Decls[name]
-	if decl == nil {
-		return reserved(name)
+	if _, long := statement.(*ast.DeclStmt); long && s.changed[name] {
+		return false
 	}
-	_, short := statement.(*ast.AssignStmt)
-	switch {
-	case s.changed[name]:
-		return short
-	case decl.Kind == source.Func:
-		return short && !slices.ContainsFunc(statement.(*ast.AssignStmt).Rhs, isLiteral)
-	case decl.Kind == source.Const:
-		return slices.ContainsFunc(slices.Collect(maps.Values(s.world.Decls)), func(other *source.Decl) bool {
-			return other != decl && other.HeadMentions[name]
-		})
-	}
-	return true
-}
-
-func isLiteral(expr ast.Expr) bool {
-	_, ok := expr.(*ast.FuncLit)
-	return ok
+	return reserved(name) || s.world.Decls[name] != nil || s.world.Variables[name+source.Shadow] != ""
 }
 
 // withEntryCalls makes a pasted program run: init functions, and main if there is nothing else.

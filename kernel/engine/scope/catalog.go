@@ -73,7 +73,7 @@ func (c *Catalog) exports(path, name string) bool {
 func (c *Catalog) addImport(w *World, imported source.Import) error {
 	if !c.bound[imported.Path] {
 		return source.Errors{{Position: imported.Position, Message: fmt.Sprintf("package %q is not part of this install; "+
-			"cells can import the standard library, sheen's libraries, gonum, gonum/plot, gorgonia and tensor", imported.Path)}}
+			"cells can import the standard library (but for expvar and net/http/pprof), sheen's libraries, gonum, gonum/plot, gorgonia and tensor", imported.Path)}}
 	}
 	pkg, err := c.Import(imported.Path)
 	if err != nil {
@@ -116,6 +116,7 @@ func (c *Catalog) Readable(message string) string {
 		}
 		return path
 	})
+	message = strings.ReplaceAll(message, " in argument to bridge.Show", "")
 	message = source.StripSuffixes(source.KeyPattern.ReplaceAllString(message, " (an earlier definition)"))
 	if match := undefinedPattern.FindStringSubmatch(message); match != nil && len(c.byName[match[1]]) > 0 {
 		paths := c.byName[match[1]]

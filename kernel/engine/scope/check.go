@@ -45,12 +45,25 @@ type part struct {
 	decl      *source.Decl // nil for statements, variables and past families
 	statement bool
 	local     bool // the statement is inside RunFunc
-	fresh     bool // it comes from the cell, so its names are yet to be resolved
-	body      bool // a function's body is checked too
+	own       bool // the declaration comes from the cell
+	fresh     bool // its names are yet to be resolved
+	// follows says that it has been made to use a variable that hides a function or constant, and
+	// resists that it did not compile so.
+	follows, resists bool
+	body             bool // a function's body is checked too
 
 	start, end int
 	node       ast.Node
 	errors     []types.Error
+}
+
+// stored returns a part's declaration without the names of past families, since the values that
+// they were found for may be replaced.
+func (p *part) stored() *source.Decl {
+	if text := source.KeyPattern.ReplaceAllString(p.decl.Text, ""); text != p.decl.Text {
+		return mustDecl(text)
+	}
+	return p.decl
 }
 
 // check type-checks parts, with what they need of w, rewriting them until their names resolve.
@@ -68,6 +81,11 @@ func (c *Catalog) check(w *World, parts []*part) (*Checked, error) {
 				if p.decl != nil && p.fresh {
 					p.decl = mustDecl(p.text)
 				}
+			}
+		}
+		for _, p := range parts {
+			if settled && p.follows && len(p.errors) > 0 {
+				p.text, p.follows, p.resists, settled = p.decl.Text, false, true, false
 			}
 		}
 		if settled {

@@ -3,6 +3,7 @@ package scope
 import (
 	"go/ast"
 	"go/types"
+	"slices"
 	"strings"
 
 	"github.com/sheen-lab/sheen/kernel/engine/source"
@@ -40,7 +41,7 @@ func (c *Change) liftLiterals(s *settling) {
 		}
 		for _, literal := range c.Run.storedLiterals(values) {
 			owner := c.Run.firstVariable(target)
-			if owner == nil || c.Run.Recovers(literal.Body) || c.Run.usesHidden(literal) {
+			if owner == nil || c.Run.Recovers(literal.Body) || c.Run.usesHidden(literal) || len(c.Run.Predecessors(statement, literal)) > 0 {
 				continue
 			}
 			rest := c.Run.Directive(literal.Type.Params.Pos()) + c.Run.Between(literal.Type.Params.Pos(), literal.End())
@@ -52,7 +53,7 @@ func (c *Change) liftLiterals(s *settling) {
 	}
 }
 
-// storedLiterals finds the literals that end up in values, rather than being passed to a call.
+// storedLiterals finds the literals that may end up in values.
 func (c *Checked) storedLiterals(values []ast.Expr) []*ast.FuncLit {
 	var literals []*ast.FuncLit
 	for _, value := range values {
@@ -62,7 +63,8 @@ func (c *Checked) storedLiterals(values []ast.Expr) []*ast.FuncLit {
 				literals = append(literals, node)
 				return false
 			case *ast.CallExpr:
-				return c.Info.Types[node.Fun].IsType() || c.Builtin(node) == "append"
+				_, calledAtOnce := ast.Unparen(node.Fun).(*ast.FuncLit)
+				return !calledAtOnce
 			}
 			return true
 		})
@@ -77,6 +79,21 @@ func (c *Checked) firstVariable(target ast.Node) *types.Var {
 		}
 	}
 	return nil
+}
+
+// Predecessors returns the variables used in node whose names the statement around it defines anew.
+// In `f := func() int { return 2 * f() }` that must go on meaning the old variable.
+func (c *Checked) Predecessors(statement ast.Stmt, node ast.Node) (variables []*types.Var) {
+	for _, declared := range source.DeclaredNames(statement) {
+		for inner := range ast.Preorder(node) {
+			name, _ := inner.(*ast.Ident)
+			used, ok := c.Info.Uses[name].(*types.Var)
+			if ok && name.Name == declared.Name && c.Global(used) && c.Info.Defs[declared] != nil && used != c.Info.Defs[declared] && !slices.Contains(variables, used) {
+				variables = append(variables, used)
+			}
+		}
+	}
+	return variables
 }
 
 func (c *Checked) usesHidden(literal *ast.FuncLit) bool {

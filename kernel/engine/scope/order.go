@@ -20,23 +20,34 @@ func (c *Change) Order() []int {
 	if c.Bodies != nil && len(declaredBy) > 0 {
 		for _, decl := range c.Bodies.Decls {
 			if function, ok := decl.Node.(*ast.FuncDecl); ok {
-				uses[c.Bodies.Info.Defs[function.Name].(*types.Func).FullName()] = c.Bodies.references(function)
+				name := c.Bodies.Info.Defs[function.Name].(*types.Func).FullName()
+				if uses[name] = c.Bodies.references(function); function.Recv != nil {
+					uses[anyMethod] = append(uses[anyMethod], name)
+				}
 			}
 		}
 	}
+	declares := func(i int) bool {
+		_, ok := c.Run.Statements[i].(*ast.DeclStmt)
+		return ok
+	}
 	needs := make([][]int, len(c.Run.Statements))
 	for i := 0; i < len(needs) && len(declaredBy) > 0; i++ {
-		for name := range Reach(c.Run.references(c.Run.Statements[i]), func(name string) []string { return uses[name] }) {
+		used := c.Run.references(c.Run.Statements[i])
+		if !declares(i) && c.Run.calls(c.Run.Statements[i]) {
+			used = append(used, anyMethod)
+		}
+		for name := range Reach(used, func(name string) []string { return uses[name] }) {
 			if statement, ok := declaredBy[name]; ok && statement != i {
 				needs[i] = append(needs[i], statement)
 			}
 		}
 	}
-	return schedule(needs, func(i int) bool {
-		_, declares := c.Run.Statements[i].(*ast.DeclStmt)
-		return declares
-	})
+	return schedule(needs, declares)
 }
+
+// anyMethod stands for all methods, any of which a call may reach through an interface.
+const anyMethod = "."
 
 // schedule orders statements, given those that each needs. While one waits, the earliest that is
 // ready goes first, as in the initialisation of a package: of those it needs and, if it is a

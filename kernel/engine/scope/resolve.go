@@ -24,15 +24,14 @@ type resolver struct {
 }
 
 func (r *resolver) renames() []source.Rename {
-	if !r.part.fresh && len(r.part.errors) == 0 {
-		return nil
-	}
 	var renames []source.Rename
 	ast.PreorderStack(r.part.node, nil, func(node ast.Node, stack []ast.Node) bool {
 		if name, ok := node.(*ast.Ident); ok {
 			to := r.pastEmbedded(name, stack)
 			if to == "" && r.part.fresh {
 				to = r.resolve(name, stack)
+			} else if to == "" {
+				to = r.laterShadow(name, stack)
 			}
 			if to != "" && to != name.Name {
 				renames = append(renames, source.Rename{Ident: name, To: to})
@@ -54,7 +53,7 @@ func (r *resolver) resolve(name *ast.Ident, stack []ast.Node) string {
 	if selector != nil && selector.Sel == name {
 		return r.mustVariant(selector, stack[len(stack)-2])
 	}
-	undefined := r.Info.Uses[name] == nil && r.failsWith(name, "undefined: "+name.Name)
+	undefined := r.Info.Uses[name] == nil && (r.failsWith(name, "undefined: "+name.Name) || r.failsWith(name, " array length"))
 	if selector != nil && r.meansPackage(name, selector, undefined) {
 		return source.Alias(r.catalog.packageNamed(r.world, source.StripSuffixes(name.Name)))
 	}
@@ -131,8 +130,7 @@ func (r *resolver) throughShadow(name *ast.Ident, stack []ast.Node, undefined bo
 	case nil:
 		return ""
 	case *types.Var, *types.Const:
-		_, callable := shadow.Type().Underlying().(*types.Signature)
-		if call, ok := stack[len(stack)-1].(*ast.CallExpr); ok && call.Fun == name && !callable {
+		if callsValue(name, stack, shadow) || r.outOfReach(name.Name) {
 			return ""
 		}
 		if _, isType := used.(*types.TypeName); isType && slices.ContainsFunc(stack, isField) {
@@ -142,22 +140,62 @@ func (r *resolver) throughShadow(name *ast.Ident, stack []ast.Node, undefined bo
 	return shadow.Name()
 }
 
+// outOfReach reports whether Go's own scopes settle that a declaration does not see the variable
+// which hides a name: all three are in one cell, or it is a literal in that variable's definition.
+func (r *resolver) outOfReach(hidden string) bool {
+	decl, shadow := r.part.decl, hidden+source.Shadow
+	if decl == nil || r.world.Decls[hidden] == nil {
+		return false
+	}
+	file := r.world.shadowCells[shadow]
+	return decl.Position.Filename == file && r.world.Decls[hidden].Position.Filename == file ||
+		len(decl.Names) == 1 && r.world.owners[decl.Names[0]] == shadow
+}
+
+// callsValue reports whether name is called although the variable that hides it cannot be.
+func callsValue(name *ast.Ident, stack []ast.Node, shadow types.Object) bool {
+	_, callable := shadow.Type().Underlying().(*types.Signature)
+	call, ok := stack[len(stack)-1].(*ast.CallExpr)
+	return ok && call.Fun == name && !callable
+}
+
+// laterShadow lets an earlier function see the variable that has since been given the name of a
+// function or constant, and see those again when the variable has gone.
+func (r *resolver) laterShadow(name *ast.Ident, stack []ast.Node) string {
+	if hidden, ok := strings.CutSuffix(name.Name, source.Shadow); ok && r.world.Decls[hidden] != nil && r.failsWith(name, "undefined: ") {
+		return hidden
+	}
+	function, ok := r.part.node.(*ast.FuncDecl)
+	if !ok || r.part.resists || name.Pos() < function.Body.Pos() || !r.Global(r.Info.Uses[name]) || !r.world.followsShadow(name.Name+source.Shadow) {
+		return ""
+	}
+	shadow := r.Package.Scope().Lookup(name.Name + source.Shadow)
+	if shadow == nil || callsValue(name, stack, shadow) || r.outOfReach(name.Name) {
+		return ""
+	}
+	r.part.follows = true
+	return shadow.Name()
+}
+
 func isField(node ast.Node) bool {
 	_, ok := node.(*ast.Field)
 	return ok
 }
 
-// pastEmbedded finds the embedded field of a value whose type has since been redefined. The
-// checker knows that field by the name of its family.
+// pastEmbedded finds an embedded field that the checker knows by another name: its type has since
+// been redefined, or hides a predeclared one.
 func (r *resolver) pastEmbedded(name *ast.Ident, stack []ast.Node) string {
+	if r.failsWith(name, "unknown field") && r.world.is(name.Name+source.Shadow, source.Type) {
+		return name.Name + source.Shadow
+	}
 	selector, ok := stack[len(stack)-1].(*ast.SelectorExpr)
 	if !ok || selector.Sel != name || !r.failsWith(name, " undefined") || r.Info.TypeOf(selector.X) == nil {
 		return ""
 	}
 	for key, f := range r.world.families {
-		if f.name == name.Name {
-			if field, _, _ := types.LookupFieldOrMethod(r.Info.TypeOf(selector.X), true, r.Package, f.name+key); field != nil {
-				return f.name + key
+		if source.StripSuffixes(f.name) == name.Name {
+			if field, _, _ := types.LookupFieldOrMethod(r.Info.TypeOf(selector.X), true, r.Package, r.world.plain(f.name+key)); field != nil {
+				return field.Name()
 			}
 		}
 	}

@@ -38,7 +38,9 @@ func (s *settling) settle(withBodies bool, extra []*part) (*Checked, error) {
 		if err != nil {
 			return nil, err
 		}
-		s.storeFresh()
+		for _, p := range s.fresh {
+			s.world.store(p.stored())
+		}
 		if s.dropHeadless(checked, earlier) {
 			continue
 		}
@@ -79,18 +81,6 @@ func (s *settling) affected(withBodies bool) []*part {
 	return parts
 }
 
-// storeFresh records the cell's declarations as they have been resolved. The names of past
-// families are left out, since the values that they were found for may be replaced.
-func (s *settling) storeFresh() {
-	for _, p := range s.fresh {
-		if text := source.KeyPattern.ReplaceAllString(p.text, ""); text != p.text {
-			s.world.store(mustDecl(text))
-		} else {
-			s.world.store(p.decl)
-		}
-	}
-}
-
 func failsInHead(p *part) bool {
 	function, ok := p.node.(*ast.FuncDecl)
 	for _, err := range p.errors {
@@ -129,11 +119,16 @@ func (s *settling) markBroken(checked *Checked, parts []*part) {
 		_, wasBroken := s.world.Broken[name]
 		delete(s.world.Broken, name)
 		if len(p.errors) == 0 {
+			for mentioned := range p.decl.Mentions {
+				if p.resists && s.changed[mentioned+source.Shadow] {
+					s.notify(p, "%s goes on using the earlier %s, since it does not compile with the variable", mentioned)
+				}
+			}
 			continue
 		}
 		s.world.Broken[name] = checked.faults(p)[0].Message
 		switch {
-		case wasBroken || p.fresh:
+		case wasBroken || p.own:
 		case IsLiteral(name):
 			s.notify(p, "%s goes on using the earlier definitions, since it does not compile with the new ones: %s", s.world.Broken[name])
 		default:

@@ -2,16 +2,16 @@ package scope
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/sheen-lab/sheen/kernel/engine/source"
 )
 
 // define adds the statements' variables to the world.
-func (c *Change) define(s *settling, keepOldTypes bool) {
+func (c *Change) define(s *settling, withheld source.Set) {
 	for i, statement := range c.Run.Statements {
 		for _, name := range source.DeclaredNames(statement) {
 			if variable, ok := c.Run.Info.Defs[name].(*types.Var); ok && name.Name != "_" {
@@ -22,78 +22,111 @@ func (c *Change) define(s *settling, keepOldTypes bool) {
 	for _, define := range c.Defines {
 		name := define.Variable.Name()
 		old := c.declared.Variables[name]
-		if keepOldTypes && old != "" && old != define.Type {
+		c.World.disown(name)
+		if strings.HasSuffix(name, source.Shadow) {
+			c.World.shadowCells[name] = c.Run.Fset.Position(define.Variable.Pos()).Filename
+		}
+		if withheld[name] {
 			continue
 		}
 		if old != define.Type {
 			s.changed[name] = true
 		}
-		c.World.undeclare(name)
 		c.World.Variables[name] = define.Type
 	}
 }
 
-// breakPoint returns the index of a statement that changes a variable's type after code which
-// uses the variable may have been called, or -1. That code must be compiled for the old type
-// until the statement has run, as in `data := clean()` where clean reads data.
-func (c *Change) breakPoint() int {
+// neededUnchanged returns the variables that get a new type, or come into being, only after code
+// which uses their names may have been called. That code must keep its meaning until then, as in
+// `data := clean()` where clean reads data.
+func (c *Change) neededUnchanged() source.Set {
+	needed := source.Set{}
 	for _, define := range c.Defines {
 		name := define.Variable.Name()
-		if old := c.declared.Variables[name]; old == "" || old == define.Type {
+		old := c.declared.Variables[name]
+		if old == define.Type {
 			continue
 		}
-		users := c.declared.affectedBy(source.Set{name: true})
+		users := maps.Clone(c.World.affectedBy(source.Set{name: true}))
+		maps.DeleteFunc(users, func(user string, _ bool) bool { return c.World.Decls[user] == nil })
+		if len(users) == 0 {
+			continue
+		}
+		inUse := old != "" || c.declared.followsShadow(name) // if so, any call might reach a user
 		for _, statement := range c.Run.Statements[:define.Statement+1] {
-			for mentioned := range source.Mentions(statement) {
-				if users[mentioned] && mentioned != name && !slices.ContainsFunc(c.Run.Statements, spansCell) {
-					return define.Statement
-				}
+			long := define.Variable.Parent() == c.Run.Package.Scope() // it is initialised before its first use
+			mentioned := !long && slices.ContainsFunc(slices.Collect(maps.Keys(source.Mentions(statement))), func(name string) bool { return users[name] })
+			if (inUse || mentioned) && c.Run.calls(statement) {
+				needed[name] = true
 			}
 		}
 	}
-	return -1
+	return needed
 }
 
-// spansCell reports whether a statement needs the cell to run as one function.
-func spansCell(statement ast.Stmt) (spans bool) {
-	ast.Inspect(statement, func(node ast.Node) bool {
-		switch node := node.(type) {
-		case *ast.DeferStmt, *ast.ReturnStmt:
-			spans = true
-		case *ast.BranchStmt:
-			spans = spans || node.Tok == token.GOTO
+func (c *Checked) calls(statement ast.Stmt) bool {
+	for node := range ast.Preorder(statement) {
+		if call, ok := node.(*ast.CallExpr); ok && !c.Info.Types[call.Fun].IsType() && c.Builtin(call) == "" {
+			return true
 		}
-		_, literal := node.(*ast.FuncLit)
-		return !literal
-	})
-	return spans
+	}
+	return false
+}
+
+// Advance returns the change that gives w a variable which has just come to exist, or nil if it
+// has it already.
+func (c *Catalog) Advance(w *World, define Define) (*Change, error) {
+	return c.setVariables(w, map[string]string{define.Variable.Name(): define.Type})
 }
 
 // Outcome returns the change that follows a run in which only some of change.Defines were
 // reached: the others' names go back to what they were. It returns nil if nothing has to change.
-func (c *Catalog) Outcome(change *Change, reached func(define int) bool) (*Change, error) {
+func (c *Catalog) Outcome(w *World, change *Change, reached []bool) (*Change, error) {
 	wanted := map[string]string{}
 	for _, define := range change.Defines {
 		wanted[define.Variable.Name()] = change.declared.Variables[define.Variable.Name()]
 	}
 	for i, define := range change.Defines {
-		if reached(i) {
+		if reached[i] {
 			wanted[define.Variable.Name()] = define.Type
 		}
 	}
-	maps.DeleteFunc(wanted, func(name, text string) bool { return change.World.Variables[name] == text })
+	return c.setVariables(w, wanted)
+}
+
+// setVariables gives variables their types; "" removes one.
+func (c *Catalog) setVariables(w *World, wanted map[string]string) (*Change, error) {
+	maps.DeleteFunc(wanted, func(name, text string) bool { return w.Variables[name] == text })
 	if len(wanted) == 0 {
 		return nil, nil
 	}
-	w, changed := change.World.clone(), source.Set{}
+	w = w.clone()
+	changed := source.Set{}
 	for name, text := range wanted {
 		changed[name] = true
-		w.undeclare(name)
-		if decl := change.declared.Decls[name]; text != "" {
-			w.Variables[name] = text
-		} else if decl != nil {
-			w.store(decl)
+		if w.Variables[name] = text; text == "" {
+			w.undeclare(name)
 		}
 	}
 	return c.reconcile(w, changed)
+}
+
+// Replaces reports whether a change gives a name a meaning that code already compiled cannot
+// follow through a slot.
+func (c *Change) Replaces(before *World, name string) bool {
+	old, decl := before.Decls[name], c.World.Decls[name]
+	for _, define := range c.Defines {
+		if define.Variable.Name() == name {
+			return before.Variables[name] != define.Type
+		} else if define.Variable.Name() == name+source.Shadow {
+			return before.Variables[name+source.Shadow] == "" && before.is(name, source.Const)
+		}
+	}
+	switch {
+	case old == decl || old != nil && old.Kind == source.Type:
+		return false
+	case old == nil || decl == nil:
+		return true
+	}
+	return old.Inlined() != decl.Inlined()
 }

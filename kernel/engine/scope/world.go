@@ -6,6 +6,7 @@
 package scope
 
 import (
+	"go/ast"
 	"maps"
 	"slices"
 	"strings"
@@ -23,9 +24,10 @@ type World struct {
 	// Broken says why a function's body has stopped compiling.
 	Broken map[string]string
 
-	families map[string]*family // by key
-	current  map[string]string  // the key of each type's name
-	owners   map[string]string  // the variable that holds each function literal in Decls
+	families    map[string]*family // by key
+	current     map[string]string  // the key of each type's name
+	owners      map[string]string  // the variable that holds each function literal in Decls
+	shadowCells map[string]string  // the file of the cell that defined each variable which hides a name
 }
 
 // A family is one definition of a type, whatever its methods. Values keep their family when the
@@ -40,12 +42,12 @@ type family struct {
 // NewWorld returns a world with nothing declared.
 func NewWorld() *World {
 	return &World{map[string]string{}, map[string]*source.Decl{}, map[string]string{}, map[string]string{},
-		map[string]*family{}, map[string]string{}, map[string]string{}}
+		map[string]*family{}, map[string]string{}, map[string]string{}, map[string]string{}}
 }
 
 func (w *World) clone() *World {
 	return &World{maps.Clone(w.Imports), maps.Clone(w.Decls), maps.Clone(w.Variables), maps.Clone(w.Broken),
-		maps.Clone(w.families), maps.Clone(w.current), maps.Clone(w.owners)}
+		maps.Clone(w.families), maps.Clone(w.current), maps.Clone(w.owners), maps.Clone(w.shadowCells)}
 }
 
 // undeclare frees a name for another declaration.
@@ -53,11 +55,7 @@ func (w *World) undeclare(name string) {
 	delete(w.Variables, name)
 	delete(w.Broken, name)
 	delete(w.owners, name)
-	for literal, owner := range w.owners {
-		if owner == name {
-			w.undeclare(literal)
-		}
-	}
+	w.disown(name)
 	decl := w.Decls[name]
 	delete(w.Decls, name)
 	if decl != nil && len(decl.Names) > 1 { // the group's other constants keep their iota
@@ -67,6 +65,15 @@ func (w *World) undeclare(name string) {
 			}
 			return declared
 		}))
+	}
+}
+
+// disown forgets the function literals that a variable was given.
+func (w *World) disown(variable string) {
+	for literal, owner := range w.owners {
+		if owner == variable {
+			w.undeclare(literal)
+		}
 	}
 }
 
@@ -81,11 +88,15 @@ func (w *World) is(name string, kind source.Kind) bool {
 	return decl != nil && decl.Kind == kind
 }
 
-// renameDeclared returns decl with the names that it declares changed.
+// renameDeclared returns decl with the names that it declares, or its receiver's type, changed.
 func renameDeclared(decl *source.Decl, rename func(string) string) *source.Decl {
 	parsed := mustParse(decl.Text)
 	var renames []source.Rename
-	for _, name := range source.DeclaredNames(parsed.File.Decls[0]) {
+	names := source.DeclaredNames(parsed.File.Decls[0])
+	if decl.Kind == source.Method {
+		names = []*ast.Ident{source.Receiver(parsed.File.Decls[0].(*ast.FuncDecl))}
+	}
+	for _, name := range names {
 		if to := rename(name.Name); to != name.Name {
 			renames = append(renames, source.Rename{Ident: name, To: to})
 		}
@@ -193,7 +204,19 @@ func (w *World) affectedBy(changed source.Set) source.Set {
 			users[used] = append(users[used], name)
 		}
 	}
-	return Reach(slices.Collect(maps.Keys(changed)), func(name string) []string { return users[name] })
+	return Reach(slices.Collect(maps.Keys(changed)), func(name string) []string {
+		if w.followsShadow(name) {
+			return append(users[name], users[strings.TrimSuffix(name, source.Shadow)]...)
+		}
+		return users[name]
+	})
+}
+
+// followsShadow reports whether name is that of a variable which hides a function or constant,
+// and so takes its place in earlier code where it can.
+func (w *World) followsShadow(name string) bool {
+	hidden, ok := strings.CutSuffix(name, source.Shadow)
+	return ok && (w.is(hidden, source.Func) || w.is(hidden, source.Const))
 }
 
 // Reach returns the names that can be reached from start, which it includes.

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -125,7 +126,7 @@ func NewDecl(text string) (*Decl, error) {
 			decl.Kind = Method
 		}
 		if node.Recv != nil && node.Name.Name != "_" {
-			decl.Names = []string{receiverName(node.Recv) + "." + node.Name.Name}
+			decl.Names = []string{Receiver(node).Name + "." + node.Name.Name}
 		}
 	}
 	return decl, nil
@@ -137,15 +138,16 @@ func (d *Decl) Receiver() string {
 	return name
 }
 
-func receiverName(receiver *ast.FieldList) string {
-	if len(receiver.List) > 0 {
-		for node := range ast.Preorder(receiver.List[0].Type) {
+// Receiver returns the name of the type in a method's receiver.
+func Receiver(method *ast.FuncDecl) *ast.Ident {
+	for _, field := range method.Recv.List {
+		for node := range ast.Preorder(field.Type) {
 			if name, ok := node.(*ast.Ident); ok {
-				return name.Name
+				return name
 			}
 		}
 	}
-	return "_"
+	return ast.NewIdent("_")
 }
 
 // DeclaredNames returns the identifiers that a declaration or a statement puts in its scope.
@@ -194,4 +196,21 @@ func Mentions(node ast.Node) Set {
 	}
 	ast.Inspect(node, visit)
 	return names
+}
+
+var directivePattern = regexp.MustCompile(`/\*line [^*]*\*/`)
+
+// Plain returns a declaration's text without its positions.
+func (d *Decl) Plain() string { return directivePattern.ReplaceAllString(d.Text, "") }
+
+// Inlined returns the text that becomes part of the code which uses a declaration: all of it, but
+// for the body of a function that is not generic.
+func (d *Decl) Inlined() string {
+	text := d.Text
+	if parsed, err := Parse(text); err == nil {
+		if function, ok := parsed.File.Decls[0].(*ast.FuncDecl); ok && function.Type.TypeParams == nil {
+			text = parsed.Between(function.Pos(), function.Body.Pos())
+		}
+	}
+	return directivePattern.ReplaceAllString(text, "")
 }

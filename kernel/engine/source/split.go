@@ -34,6 +34,8 @@ type Cell struct {
 	Statements []string
 	// Quiet says that the cell ends in a semicolon, which hides its last value.
 	Quiet bool
+	// Replaces is the file name of what the same cell of the notebook held when it last ran.
+	Replaces string
 }
 
 // An Import is one imported package. Name is empty unless the cell gives one.

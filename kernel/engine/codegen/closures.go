@@ -1,0 +1,61 @@
+package codegen
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"maps"
+	"slices"
+
+	"github.com/sheen-lab/sheen/kernel/engine/scope"
+	"github.com/sheen-lab/sheen/kernel/engine/source"
+)
+
+// A closure that exists already cannot be compiled again, so it keeps the constants, the generic
+// functions and the types of variables that it was made with. The user is told when that matters.
+
+// A closure is a function literal that may outlive its cell.
+type closure struct {
+	position  token.Position
+	goroutine bool
+}
+
+func (s *Slots) noteClosures(change *scope.Change, checked *scope.Checked, root ast.Node) {
+	ast.PreorderStack(root, nil, func(node ast.Node, stack []ast.Node) bool {
+		literal, ok := node.(*ast.FuncLit)
+		if !ok || change.Literals[literal] != "" {
+			return !ok
+		}
+		_, goroutine := stack[max(len(stack)-2, 0)].(*ast.GoStmt)
+		switch parent := stack[len(stack)-1].(type) {
+		case *ast.CallExpr:
+			ok = goroutine || checked.Builtin(parent) == "append"
+		case *ast.AssignStmt:
+			ok = parent.Tok == token.ASSIGN
+		}
+		for used := range ast.Preorder(literal) {
+			if name, _ := used.(*ast.Ident); ok && checked.Global(checked.Info.Uses[name]) {
+				s.enclosed[name.Name] = closure{checked.Fset.Position(literal.Pos()), goroutine}
+			}
+		}
+		return true
+	})
+}
+
+// LeftBehind returns a notice for each closure that will not see what a change does. It leaves
+// out those of a cell that is being run again, and goroutines unless some are busy.
+func (s *Slots) LeftBehind(before *scope.World, change *scope.Change, busy bool) (notices source.Errors) {
+	for _, name := range slices.Sorted(maps.Keys(s.enclosed)) {
+		made := s.enclosed[name]
+		if !change.Replaces(before, name) {
+			continue
+		}
+		delete(s.enclosed, name)
+		rerun := made.position.Filename == change.Rerun || before.Decls[name] != nil && before.Decls[name].Position.Filename == made.position.Filename
+		if !rerun && (busy || !made.goroutine) {
+			notices = append(notices, source.Error{Position: made.position, Message: fmt.Sprintf(
+				"a closure or goroutine that was made here goes on using the earlier %s; make it again to use the new one", source.StripSuffixes(name))})
+		}
+	}
+	return notices
+}
