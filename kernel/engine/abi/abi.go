@@ -59,8 +59,8 @@ func ChannelBuffer(channel unsafe.Pointer) (buffer unsafe.Pointer, capacity int)
 // Labels identifies the profiler labels of the calling goroutine, which new goroutines inherit.
 func Labels() unsafe.Pointer { return getProfLabel() }
 
-// StackSize returns the size of the calling goroutine's stack, in bytes.
-func StackSize() uintptr
+// StackUsed returns how many bytes of its stack the calling goroutine is using.
+func StackUsed() uintptr
 
 //go:linkname getitab runtime.getitab
 func getitab(inter, concrete unsafe.Pointer, canFail bool) *Itab

@@ -39,8 +39,9 @@ func poll() {
 	case role == nil:
 	case isClosed(role.end):
 		role.run.leave()
-	case abi.StackSize() > stackLimit && role == &role.run.working:
-		role.run.fail(newFault("StackOverflow", fmt.Sprintf("the stack passed %d MB; does a function call itself without end?", stackLimit>>20)))
+	case abi.StackUsed() > stackLimit-stackLimit/16 && role == &role.run.working:
+		// A little short of the limit, so that the stack is not first doubled.
+		role.run.fail(newFault("StackOverflow", fmt.Sprintf("the stack is full at %d MB; does a function call itself without end?", stackLimit>>20)))
 		role.run.leave()
 	}
 }

@@ -10,16 +10,16 @@ import (
 	"github.com/sheen-lab/sheen/kernel/engine/bridge"
 )
 
-// A stack overflow kills a Go process. So the runtime is allowed twice what a cell is, and while
+// A stack overflow kills a Go process. So the runtime is allowed four times what a cell is, and while
 // stacks take much memory each poll checks its own.
 
-// stackLimit starts as the largest stack that a Go program can have.
-var stackLimit uintptr = 512 << 20
+// stackLimit allows some ten million calls. Time to reach it grows with it, and with each plugin.
+var stackLimit uintptr = 256 << 20
 
 const watchPeriod = 10 * time.Millisecond
 
 func limitStacks() {
-	debug.SetMaxStack(4*int(stackLimit) - 1)
+	debug.SetMaxStack(4 * int(stackLimit))
 	for stackLimit > 16<<20 && int64(stackLimit) > debug.SetMemoryLimit(-1)/8 {
 		stackLimit /= 2
 	}
