@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/sheen-lab/sheen/kernel/cell"
 )
 
 var (
@@ -30,6 +32,9 @@ func TestCases(t *testing.T) {
 			n, got := open(t), ""
 			for _, code := range cellLine.Split(halves[0], -1)[1:] {
 				got += n.run(strings.TrimSuffix(code, "\n"))
+				if notes := n.text(cell.Stderr); notes != "" && strings.HasPrefix(filepath.Base(path), "quiet_") {
+					t.Errorf("needless notes: %s", notes)
+				}
 			}
 			if got != halves[1] {
 				t.Errorf("printed\n%s\nwant\n%s", got, halves[1])

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
+	"go/types"
 	"maps"
 	"slices"
 
@@ -31,7 +32,10 @@ func (s *Slots) noteClosures(change *scope.Change, checked *scope.Checked, root 
 		case *ast.CallExpr:
 			ok = goroutine || checked.Builtin(parent) == "append"
 		case *ast.AssignStmt:
-			ok = parent.Tok == token.ASSIGN
+			name, plain := parent.Lhs[0].(*ast.Ident)
+			ok = !plain || checked.Variable(name) != nil
+		case *ast.ReturnStmt:
+			ok = !isIterator(checked.Info.TypeOf(literal).(*types.Signature))
 		}
 		for used := range ast.Preorder(literal) {
 			if name, _ := used.(*ast.Ident); ok && checked.Global(checked.Info.Uses[name]) {
@@ -40,6 +44,15 @@ func (s *Slots) noteClosures(change *scope.Change, checked *scope.Checked, root 
 		}
 		return true
 	})
+}
+
+// isIterator reports whether a function is one to range over, which is seldom kept.
+func isIterator(signature *types.Signature) bool {
+	if signature.Params().Len() != 1 || signature.Results().Len() != 0 {
+		return false
+	}
+	_, yields := signature.Params().At(0).Type().Underlying().(*types.Signature)
+	return yields
 }
 
 // LeftBehind returns a notice for each closure that will not see what a change does. It leaves
@@ -51,8 +64,7 @@ func (s *Slots) LeftBehind(before *scope.World, change *scope.Change, busy bool)
 			continue
 		}
 		delete(s.enclosed, name)
-		rerun := made.position.Filename == change.Rerun || before.Decls[name] != nil && before.Decls[name].Position.Filename == made.position.Filename
-		if !rerun && (busy || !made.goroutine) {
+		if made.position.Filename != change.Rerun && (busy || !made.goroutine) {
 			notices = append(notices, source.Error{Position: made.position, Message: fmt.Sprintf(
 				"a closure or goroutine that was made here goes on using the earlier %s; make it again to use the new one", source.StripSuffixes(name))})
 		}

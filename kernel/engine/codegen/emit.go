@@ -41,8 +41,6 @@ type emitter struct {
 	openings map[ast.Node]string
 	// locals are the variables that this cell's statements have declared so far.
 	locals map[*types.Var]string
-	// predecessors are the variables that the statement being emitted replaces.
-	predecessors map[*types.Var]string
 	// copies are the variables that the loop being emitted keeps in registers.
 	copies map[*types.Var]string
 }

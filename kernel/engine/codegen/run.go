@@ -28,20 +28,12 @@ func (e *emitter) declareRun() {
 	var text strings.Builder
 	for _, index := range e.change.Order() {
 		statement, announce := e.Statements[index], ""
-		e.predecessors = map[*types.Var]string{}
-		for _, variable := range e.Predecessors(statement, statement) {
-			if contains(statement, func(*ast.FuncLit) bool { return true }) {
-				name := fmt.Sprint(variable.Name(), source.Mark, "old", index)
-				text.WriteString(name + " := &" + e.variable(variable, statement.Pos()) + ";")
-				e.predecessors[variable] = "(*" + name + ")"
-			}
-		}
 		for _, i := range defines[index] {
 			variable := e.change.Defines[i].Variable
 			e.locals[variable] = fmt.Sprint(variable.Name(), source.Mark, "v", i)
 			announce += fmt.Sprintf("%sDefine(%d, &%s);", bridged, i, e.locals[variable])
 		}
-		if announce == "" && !jumps && hasLoop(statement) {
+		if announce == "" && !jumps && !e.change.Staged && hasLoop(statement) {
 			text.WriteString(e.inRegisters(statement) + "\n")
 		} else {
 			text.WriteString(e.emit(statement) + "\n" + announce)

@@ -14,9 +14,6 @@ import (
 // variable returns an expression for a variable of the notebook.
 func (e *emitter) variable(variable *types.Var, at token.Pos) string {
 	text := e.TypeText(variable.Type())
-	if name := e.predecessors[variable]; name != "" {
-		return name
-	}
 	if name := e.copies[variable]; name != "" && !e.inLiteral() {
 		return name
 	}

@@ -57,7 +57,11 @@ func (c *Catalog) Apply(w *World, cell *source.Cell) (*Change, error) {
 		return change, nil
 	}
 	cell.Decls = change.resolved
-	return c.apply(w, cell, withheld)
+	staged, err := c.apply(w, cell, withheld)
+	if err == nil {
+		staged.Notices = change.Notices
+	}
+	return staged, err
 }
 
 // apply withholds variables only from a cell that is known to be sound with them.
@@ -168,7 +172,7 @@ func redeclared(at token.Position, name string) error {
 // also uses what it replaces.
 func (s *settling) statementParts(statements []string) ([]*part, error) {
 	var parts []*part
-	local, used := source.Set{}, source.Set{}
+	local, used, long := source.Set{}, source.Set{}, source.Set{}
 	for _, text := range statements {
 		parsed := mustParse(statementPrefix + text + "\n}")
 		statement := parsed.File.Decls[0].(*ast.FuncDecl).Body.List[0]
@@ -182,6 +186,11 @@ func (s *settling) statementParts(statements []string) ([]*part, error) {
 		}
 		var renames []source.Rename
 		for _, name := range declared {
+			// In a program the two would be different variables, and functions would see the first.
+			if p.local && long[name.Name] && slices.ContainsFunc(s.fresh, func(p *part) bool { return p.decl.UsesOuter(name.Name) }) {
+				return nil, redeclared(parsed.Fset.Position(name.Pos()), name.Name)
+			}
+			long[name.Name] = !p.local && name.Name != "_"
 			local[name.Name] = local[name.Name] || p.local && name.Name != "_"
 			if s.hides(name.Name, statement) {
 				renames = append(renames, source.Rename{Ident: name, To: name.Name + source.Shadow})

@@ -3,6 +3,7 @@ package scope
 import (
 	"go/ast"
 	"go/types"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
@@ -33,6 +34,47 @@ func (c *Checked) Recovers(body *ast.BlockStmt) (recovers bool) {
 		return !literal
 	})
 	return recovers
+}
+
+// mayCallBack reports whether a statement may run a function of the notebook.
+func (c *Checked) mayCallBack(statement ast.Stmt) bool {
+	for node := range ast.Preorder(statement) {
+		switch node := node.(type) {
+		case *ast.RangeStmt:
+			if _, iterator := c.Info.TypeOf(node.X).Underlying().(*types.Signature); iterator {
+				return true
+			}
+		case *ast.CallExpr:
+			if c.Info.Types[node.Fun].IsType() || c.Builtin(node) != "" {
+				continue
+			}
+			function := c.Callee(node)
+			if function == nil || function.Pkg() == c.Package || function.Signature().Recv() != nil || slices.ContainsFunc(node.Args, func(argument ast.Expr) bool {
+				return slices.ContainsFunc(c.Results(argument), func(t types.Type) bool { return holdsCode(t, true, 0) })
+			}) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// holdsCode reports whether a value of type t may lead to a function or, if they count, a method.
+func holdsCode(t types.Type, methods bool, depth int) bool {
+	if named, ok := types.Unalias(t).(*types.Named); depth > 8 || ok && methods && named.NumMethods() > 0 {
+		return true
+	}
+	switch t := t.Underlying().(type) {
+	case *types.Basic:
+		return false
+	case *types.Struct:
+		return slices.ContainsFunc(slices.Collect(t.Fields()), func(field *types.Var) bool { return holdsCode(field.Type(), methods, depth+1) })
+	case *types.Map:
+		return holdsCode(t.Key(), methods, depth+1) || holdsCode(t.Elem(), methods, depth+1)
+	case interface{ Elem() types.Type }:
+		return holdsCode(t.Elem(), methods, depth+1)
+	}
+	return true
 }
 
 // Results returns the types of the values of an expression.

@@ -34,7 +34,7 @@ func (c *Change) Order() []int {
 	needs := make([][]int, len(c.Run.Statements))
 	for i := 0; i < len(needs) && len(declaredBy) > 0; i++ {
 		used := c.Run.references(c.Run.Statements[i])
-		if !declares(i) && c.Run.calls(c.Run.Statements[i]) {
+		if !declares(i) && c.Run.mayCallBack(c.Run.Statements[i]) {
 			used = append(used, anyMethod)
 		}
 		for name := range Reach(used, func(name string) []string { return uses[name] }) {

@@ -1,7 +1,6 @@
 package scope
 
 import (
-	"go/ast"
 	"go/types"
 	"maps"
 	"slices"
@@ -36,47 +35,39 @@ func (c *Change) define(s *settling, withheld source.Set) {
 	}
 }
 
-// neededUnchanged returns the variables that get a new type, or come into being, only after code
-// which uses their names may have been called. That code must keep its meaning until then, as in
-// `data := clean()` where clean reads data.
+// neededUnchanged returns the variables that get a new meaning only after code which uses their
+// names may have been called. That code must keep the old one until then, as in `data := clean()`
+// where clean reads data. Generic code is part of the statements, so it cannot wait.
 func (c *Change) neededUnchanged() source.Set {
 	needed := source.Set{}
 	for _, define := range c.Defines {
 		name := define.Variable.Name()
 		old := c.declared.Variables[name]
-		if old == define.Type {
+		if old == define.Type || old == "" && !c.declared.followsShadow(name) ||
+			!slices.ContainsFunc(c.Run.Statements[:define.Statement+1], c.Run.mayCallBack) {
 			continue
 		}
-		users := maps.Clone(c.World.affectedBy(source.Set{name: true}))
-		maps.DeleteFunc(users, func(user string, _ bool) bool { return c.World.Decls[user] == nil })
-		if len(users) == 0 {
-			continue
-		}
-		inUse := old != "" || c.declared.followsShadow(name) // if so, any call might reach a user
-		for _, statement := range c.Run.Statements[:define.Statement+1] {
-			long := define.Variable.Parent() == c.Run.Package.Scope() // it is initialised before its first use
-			mentioned := !long && slices.ContainsFunc(slices.Collect(maps.Keys(source.Mentions(statement))), func(name string) bool { return users[name] })
-			if (inUse || mentioned) && c.Run.calls(statement) {
-				needed[name] = true
+		used, generic := false, false
+		for user := range c.World.affectedBy(source.Set{name: true}) {
+			if decl := c.World.Decls[user]; decl != nil {
+				used, generic = true, generic || decl.Generic && (decl.Mentions[source.StripSuffixes(name)] || decl.Mentions[name])
 			}
+		}
+		if used && !generic {
+			needed[name] = true
 		}
 	}
 	return needed
 }
 
-func (c *Checked) calls(statement ast.Stmt) bool {
-	for node := range ast.Preorder(statement) {
-		if call, ok := node.(*ast.CallExpr); ok && !c.Info.Types[call.Fun].IsType() && c.Builtin(call) == "" {
-			return true
-		}
-	}
-	return false
-}
-
 // Advance returns the change that gives w a variable which has just come to exist, or nil if it
 // has it already.
 func (c *Catalog) Advance(w *World, define Define) (*Change, error) {
-	return c.setVariables(w, map[string]string{define.Variable.Name(): define.Type})
+	change, err := c.setVariables(w, map[string]string{define.Variable.Name(): define.Type})
+	if change != nil {
+		change.Notices = nil // those of the whole cell have been given
+	}
+	return change, err
 }
 
 // Outcome returns the change that follows a run in which only some of change.Defines were

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -42,8 +43,24 @@ func (p *Parsed) Piece(node ast.Node) string {
 }
 
 // specification returns one member of a group as a declaration of its own.
-func (p *Parsed) specification(group *ast.GenDecl, spec ast.Spec) string {
+func (p *Parsed) specification(group *ast.GenDecl, spec ast.Node) string {
 	return p.Directive(group.Pos()) + group.Tok.String() + " " + p.Piece(spec)
+}
+
+// variables returns a var specification as one declaration for each of its values, since Go
+// initialises each in its own turn.
+func (p *Parsed) variables(group *ast.GenDecl, spec *ast.ValueSpec) (pieces []string) {
+	if len(spec.Values) != len(spec.Names) {
+		return []string{p.specification(group, spec)}
+	}
+	declared := ""
+	if spec.Type != nil {
+		declared = p.Piece(spec.Type)
+	}
+	for i, name := range spec.Names {
+		pieces = append(pieces, p.specification(group, name)+" "+declared+" = "+p.Piece(spec.Values[i]))
+	}
+	return pieces
 }
 
 // A Rename replaces an identifier.
@@ -85,6 +102,8 @@ type Decl struct {
 	Names []string
 	// Mentions has every identifier in it but those after a dot; HeadMentions leaves out a body.
 	Mentions, HeadMentions Set
+	// Generic says that it is a generic function, or a method of a generic type.
+	Generic bool
 	// AliasOf is T for `type A = T`.
 	AliasOf  string
 	Position token.Position
@@ -122,8 +141,8 @@ func NewDecl(text string) (*Decl, error) {
 			return nil, Errors{{decl.Position, "missing function body; its { belongs on the same line as func"}}
 		}
 		decl.HeadMentions = Mentions(&ast.FuncDecl{Recv: node.Recv, Name: node.Name, Type: node.Type})
-		if node.Recv != nil {
-			decl.Kind = Method
+		if decl.Generic = node.Type.TypeParams != nil; node.Recv != nil {
+			decl.Kind, decl.Generic = Method, strings.Contains(parsed.Between(node.Recv.Pos(), node.Recv.End()), "[")
 		}
 		if node.Recv != nil && node.Name.Name != "_" {
 			decl.Names = []string{Receiver(node).Name + "." + node.Name.Name}
@@ -200,17 +219,40 @@ func Mentions(node ast.Node) Set {
 
 var directivePattern = regexp.MustCompile(`/\*line [^*]*\*/`)
 
+// UsesOuter reports whether a declaration mentions a name that it nowhere declares itself.
+func (d *Decl) UsesOuter(name string) bool {
+	parsed, err := Parse(d.Text)
+	if err != nil || !d.Mentions[name] {
+		return false
+	}
+	for node := range ast.Preorder(parsed.File) {
+		declared := DeclaredNames(node)
+		if field, ok := node.(*ast.Field); ok {
+			declared = field.Names
+		}
+		if slices.ContainsFunc(declared, func(other *ast.Ident) bool { return other.Name == name }) {
+			return false
+		}
+	}
+	return true
+}
+
 // Plain returns a declaration's text without its positions.
 func (d *Decl) Plain() string { return directivePattern.ReplaceAllString(d.Text, "") }
 
-// Inlined returns the text that becomes part of the code which uses a declaration: all of it, but
-// for the body of a function that is not generic.
+// Inlined returns what becomes part of the code that uses a declaration: all of it, or of a
+// function that is not generic only the types of its parameters and results.
 func (d *Decl) Inlined() string {
-	text := d.Text
-	if parsed, err := Parse(text); err == nil {
-		if function, ok := parsed.File.Decls[0].(*ast.FuncDecl); ok && function.Type.TypeParams == nil {
-			text = parsed.Between(function.Pos(), function.Body.Pos())
-		}
+	parsed, err := Parse(d.Plain())
+	if err != nil || d.Kind != Func || d.Generic {
+		return d.Plain()
 	}
-	return directivePattern.ReplaceAllString(text, "")
+	text, signature := "", parsed.File.Decls[0].(*ast.FuncDecl).Type
+	for _, fields := range []*ast.FieldList{signature.Params, cmp.Or(signature.Results, &ast.FieldList{})} {
+		for _, field := range fields.List {
+			text += strings.Repeat(parsed.Between(field.Type.Pos(), field.Type.End())+",", max(len(field.Names), 1))
+		}
+		text += ";"
+	}
+	return text
 }

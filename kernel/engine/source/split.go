@@ -244,7 +244,9 @@ func (s *splitter) splitStatements() error {
 		case *ast.DeclStmt:
 			group := statement.Decl.(*ast.GenDecl)
 			for _, spec := range group.Specs {
-				s.cell.Statements = append(s.cell.Statements, parsed.specification(group, spec))
+				if variables, ok := spec.(*ast.ValueSpec); ok { // types and constants have been taken out
+					s.cell.Statements = append(s.cell.Statements, parsed.variables(group, variables)...)
+				}
 			}
 		default:
 			s.cell.Statements = append(s.cell.Statements, parsed.Piece(statement))
