@@ -62,7 +62,6 @@ func TestCompileErrorsChangeNothing(t *testing.T) {
 		{"ctx = nil", "cannot assign to ctx"},
 		{"type T struct{ B int }\nvar t T = old", "T (an earlier definition)"},
 		{"func f() {}\nfunc f() {}", "f is declared twice"},
-		{"var z = 1\nfunc h() int { return z }\nz := 2", "z is declared twice"},
 		{"x\nx", "cell #, line 1, column 1: x (variable of type int) is not used"},
 		{"1 << 70", "as int value (overflows)"},
 		{"slices.Max(nil)", "cannot infer"},

@@ -157,7 +157,7 @@ func (e *Engine) prepare(ctx context.Context, parsed *source.Cell, current *exec
 	if err != nil {
 		return nil, err
 	}
-	change.Notices = append(change.Notices, e.slots.LeftBehind(e.world, change, control.Busy())...)
+	change.Notices = append(change.Notices, e.slots.LeftBehind(e.world, change, control.Goroutines() > 0)...)
 	e.slots.Note(change)
 	program, err := e.program.Declare(change)
 	if err != nil {

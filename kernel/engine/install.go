@@ -97,7 +97,7 @@ func (e *Engine) install(program *codegen.Program, roots []codegen.Root) {
 		e.mutex.Lock()
 		defer e.mutex.Unlock()
 		retype.Supersede(successors)
-		retype.Refresh(slices.Collect(maps.Values(e.variables)))
+		control.Paused(func() { retype.Refresh(slices.Collect(maps.Values(e.variables))) })
 	}
 }
 

@@ -53,4 +53,5 @@ func (s Sender[T]) Send(value T) {
 	case <-Stopped():
 		Ended()
 	}
+	Woke1(0)
 }

@@ -34,6 +34,7 @@ func Install() {
 }
 
 func poll() {
+	waitIfPaused()
 	role := currentRole()
 	switch {
 	case role == nil:
@@ -56,6 +57,7 @@ func stopped() <-chan struct{} {
 func ended() { Current().leave() }
 
 func acquired(release func()) {
+	waitIfPaused()
 	if isClosed(stopped()) {
 		release()
 		ended()

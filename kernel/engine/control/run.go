@@ -252,6 +252,7 @@ func (r *Run) guard(body func(), main bool) {
 		}
 	}()
 	r.working.assume()
+	waitIfPaused()
 	if !isClosed(r.working.end) {
 		body()
 	}

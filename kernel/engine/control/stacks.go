@@ -41,11 +41,11 @@ func watchStacks(change int) {
 	}
 }
 
-// Busy reports whether any goroutine that a cell started is alive.
-func Busy() bool {
+// Goroutines counts the living goroutines that cells have started.
+func Goroutines() int {
 	watch.Lock()
 	defer watch.Unlock()
-	return watch.goroutines > 0
+	return watch.goroutines
 }
 
 func checkStacks() {

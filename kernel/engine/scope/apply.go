@@ -186,13 +186,11 @@ func (s *settling) statementParts(statements []string) ([]*part, error) {
 		}
 		var renames []source.Rename
 		for _, name := range declared {
-			// In a program the two would be different variables, and functions would see the first.
-			if p.local && long[name.Name] && slices.ContainsFunc(s.fresh, func(p *part) bool { return p.decl.UsesOuter(name.Name) }) {
-				return nil, redeclared(parsed.Fset.Position(name.Pos()), name.Name)
-			}
+			// As in a program, the cell's functions go on seeing its var.
+			apart := p.local && long[name.Name] && slices.ContainsFunc(s.fresh, func(p *part) bool { return p.decl.UsesOuter(name.Name) })
 			long[name.Name] = !p.local && name.Name != "_"
 			local[name.Name] = local[name.Name] || p.local && name.Name != "_"
-			if s.hides(name.Name, statement) {
+			if apart || s.hides(name.Name, statement) {
 				renames = append(renames, source.Rename{Ident: name, To: name.Name + source.Shadow})
 			} else if s.changed[name.Name] && s.world.Decls[name.Name] != nil {
 				return nil, redeclared(parsed.Fset.Position(name.Pos()), name.Name)
@@ -225,7 +223,11 @@ func leansOn(spec *ast.ValueSpec, local source.Set) bool {
 // hides reports whether a new variable leaves in place what its name means now, as it would in
 // main: `mean := mean(xs)` must not take the function from those that call it.
 func (s *settling) hides(name string, statement ast.Stmt) bool {
-	if _, long := statement.(*ast.DeclStmt); long && s.changed[name] {
+	if _, long := statement.(*ast.DeclStmt); long && (s.changed[name] || s.world.Variables[name] != "") {
+		if s.world.declares(name + source.Shadow) {
+			s.changed[name+source.Shadow] = true
+			s.world.undeclare(name + source.Shadow)
+		}
 		return false
 	}
 	return reserved(name) || s.world.Decls[name] != nil || s.world.Variables[name+source.Shadow] != ""

@@ -144,11 +144,11 @@ func (r *resolver) throughShadow(name *ast.Ident, stack []ast.Node, undefined bo
 // which hides a name: all three are in one cell, or it is a literal in that variable's definition.
 func (r *resolver) outOfReach(hidden string) bool {
 	decl, shadow := r.part.decl, hidden+source.Shadow
-	if decl == nil || r.world.Decls[hidden] == nil {
+	if decl == nil || !r.world.declares(hidden) {
 		return false
 	}
-	file := r.world.shadowCells[shadow]
-	return decl.Position.Filename == file && r.world.Decls[hidden].Position.Filename == file ||
+	file, hiddenDecl := r.world.shadowCells[shadow], r.world.Decls[hidden]
+	return decl.Position.Filename == file && (hiddenDecl == nil || hiddenDecl.Position.Filename == file) ||
 		len(decl.Names) == 1 && r.world.owners[decl.Names[0]] == shadow
 }
 
