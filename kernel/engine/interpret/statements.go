@@ -67,6 +67,8 @@ func (l *lowering) assign(targets []ast.Expr, declared ast.Expr, values []ast.Ex
 	places := make([]place, len(targets))
 	for i, target := range targets {
 		if name, ok := target.(*ast.Ident); !ok || name.Name != "_" && l.Info.Defs[name] == nil {
+			// In a parallel assignment the compiler may add a map's entry before it reads a value that panics.
+			require(len(values) < 2 || l.Info.Types[target].Addressable() || ok)
 			places[i] = l.place(target)
 		}
 	}
