@@ -157,7 +157,7 @@ func (e *Engine) prepare(ctx context.Context, parsed *source.Cell, current *exec
 	if err != nil {
 		return nil, err
 	}
-	change.Notices = append(change.Notices, e.slots.LeftBehind(e.world, change, control.Goroutines() > 0)...)
+	change.Notices = append(change.Notices, e.slots.LeftBehind(e.world, change, parsed.Replaces, control.Goroutines() > 0)...)
 	e.slots.Note(change)
 	program, err := e.program.Declare(change)
 	if err != nil {
@@ -182,7 +182,7 @@ func (e *Engine) prepare(ctx context.Context, parsed *source.Cell, current *exec
 		}
 		extra = append(extra, root)
 	}
-	current.compiled = current.compiled || extra != nil || change.Bodies != nil && change.Run == nil
+	current.compiled = extra != nil || change.Bodies != nil && change.Run == nil
 	if err := e.commit(ctx, change, program, extra...); err != nil {
 		return nil, err
 	}

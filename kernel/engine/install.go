@@ -45,7 +45,7 @@ func (e *Engine) commit(ctx context.Context, change *scope.Change, program *code
 type impossible struct{}
 
 func (e *Engine) load(ctx context.Context, program *codegen.Program, roots []codegen.Root) error {
-	roots = slices.DeleteFunc(slices.Clone(roots), func(root codegen.Root) bool { return e.loaded[program.Version(root.Key)] != nil })
+	roots = slices.DeleteFunc(roots, func(root codegen.Root) bool { return e.loaded[program.Version(root.Key)] != nil })
 	if len(roots) == 0 {
 		return nil
 	}

@@ -21,7 +21,7 @@ func (e *emitter) light(body *ast.BlockStmt) bool {
 		}
 		return false
 	})
-	return !lingers(body) && !joinsStrings && !e.callsAnything(body, func(call *ast.CallExpr) bool {
+	return !lingers(body) && !joinsStrings && !callsBeyond(body, func(call *ast.CallExpr) bool {
 		if function := e.Callee(call); function != nil {
 			return function.Pkg() != nil && slices.Contains([]string{"math", "math/bits", "math/cmplx", "unicode"}, function.Pkg().Path())
 		}
@@ -30,6 +30,10 @@ func (e *emitter) light(body *ast.BlockStmt) bool {
 		}
 		return slices.Contains([]string{"len", "cap", "min", "max", "real", "imag", "complex"}, e.Builtin(call))
 	})
+}
+
+func callsBeyond(root ast.Node, allowed func(*ast.CallExpr) bool) bool {
+	return contains(root, func(call *ast.CallExpr) bool { return !allowed(call) })
 }
 
 func (e *emitter) isString(expr ast.Expr) bool {
@@ -49,7 +53,7 @@ func (e *emitter) boundedRange(loop *ast.RangeStmt) bool {
 
 func (e *emitter) boundedFor(loop *ast.ForStmt) bool {
 	step, ok := loop.Post.(*ast.IncDecStmt)
-	return ok && e.light(loop.Body) && (loop.Cond == nil || !e.callsAnything(loop.Cond, e.prompt)) && e.indexesWith(loop.Body, step.X)
+	return ok && e.light(loop.Body) && (loop.Cond == nil || !callsBeyond(loop.Cond, e.prompt)) && e.indexesWith(loop.Body, step.X)
 }
 
 // indexesWith reports whether every pass through a body indexes a slice by a counter plus what

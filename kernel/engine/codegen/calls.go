@@ -194,7 +194,7 @@ func (e *emitter) afterCall(call *ast.CallExpr) string {
 	check := bridged + "Poll()"
 	if function := e.Callee(call); Locks(function) {
 		selector, ok := call.Fun.(*ast.SelectorExpr)
-		if !ok || len(call.Args) > 0 || e.callsAnything(selector.X, func(*ast.CallExpr) bool { return false }) {
+		if !ok || len(call.Args) > 0 || has[*ast.CallExpr](selector.X) {
 			return ""
 		}
 		check = bridged + "Acquired(" + e.emit(selector.X) + "." + releases[function.FullName()] + ")"
@@ -202,15 +202,6 @@ func (e *emitter) afterCall(call *ast.CallExpr) string {
 		return ""
 	}
 	return "if " + bridged + "Stopping != 0 {" + check + "};"
-}
-
-func (e *emitter) callsAnything(root ast.Node, except func(*ast.CallExpr) bool) bool {
-	for node := range ast.Preorder(root) {
-		if call, ok := node.(*ast.CallExpr); ok && !except(call) {
-			return true
-		}
-	}
-	return false
 }
 
 // namesGeneric reports whether expr is a generic function, whose type arguments may be inferred

@@ -56,15 +56,15 @@ func isIterator(signature *types.Signature) bool {
 }
 
 // LeftBehind returns a notice for each closure that will not see what a change does. It leaves
-// out those of a cell that is being run again, and goroutines unless some are busy.
-func (s *Slots) LeftBehind(before *scope.World, change *scope.Change, busy bool) (notices source.Errors) {
+// out those in rerun, the file that the cell held when it last ran, and goroutines unless some are busy.
+func (s *Slots) LeftBehind(before *scope.World, change *scope.Change, rerun string, busy bool) (notices source.Errors) {
 	for _, name := range slices.Sorted(maps.Keys(s.enclosed)) {
 		made := s.enclosed[name]
 		if !change.Replaces(before, name) {
 			continue
 		}
 		delete(s.enclosed, name)
-		if made.position.Filename != change.Rerun && (busy || !made.goroutine) {
+		if made.position.Filename != rerun && (busy || !made.goroutine) {
 			notices = append(notices, source.Error{Position: made.position, Message: fmt.Sprintf(
 				"a closure or goroutine that was made here goes on using the earlier %s; make it again to use the new one", source.StripSuffixes(name))})
 		}

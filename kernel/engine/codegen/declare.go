@@ -3,7 +3,6 @@ package codegen
 import (
 	"fmt"
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -229,14 +228,7 @@ func (e *emitter) declareValue(decl *source.Decl, node *ast.FuncDecl) []Root {
 	return []Root{{late, e.slotIndex(e.slotName(id, signature)), late}, {key, e.slotIndex(e.slotName(valueID(c.id), signature)), key}}
 }
 
-func declaresTypes(body *ast.BlockStmt) bool {
-	for node := range ast.Preorder(body) {
-		if decl, ok := node.(*ast.GenDecl); ok && decl.Tok == token.TYPE {
-			return true
-		}
-	}
-	return false
-}
+func declaresTypes(body *ast.BlockStmt) bool { return has[*ast.TypeSpec](body) }
 
 // declareType defines a type with its methods, which mostly call their slots.
 func (e *emitter) declareType(spec *ast.TypeSpec) {

@@ -52,8 +52,10 @@ func contains[N ast.Node](root ast.Node, matches func(N) bool) bool {
 	return false
 }
 
+func has[N ast.Node](root ast.Node) bool { return contains(root, func(N) bool { return true }) }
+
 func hasLoop(statement ast.Stmt) bool {
-	return contains(statement, func(*ast.ForStmt) bool { return true }) || contains(statement, func(*ast.RangeStmt) bool { return true })
+	return has[*ast.ForStmt](statement) || has[*ast.RangeStmt](statement)
 }
 
 // inRegisters emits a loop that reads copies of the notebook's variables, which the compiler can

@@ -23,11 +23,11 @@ var currentPause atomic.Pointer[pause]
 func Paused(work func()) {
 	p := &pause{over: make(chan struct{})}
 	currentPause.Store(p)
-	atomic.AddUint32(&bridge.Attention, 1)
-	atomic.AddUint32(&bridge.Stopping, 1)
+	raise(&bridge.Attention)
+	raise(&bridge.Stopping)
 	defer func() {
-		atomic.AddUint32(&bridge.Attention, ^uint32(0))
-		atomic.AddUint32(&bridge.Stopping, ^uint32(0))
+		lower(&bridge.Attention)
+		lower(&bridge.Stopping)
 		currentPause.Store(nil)
 		close(p.over)
 	}()

@@ -119,9 +119,9 @@ func (r *Run) Finish() {
 		return
 	}
 	// Goroutines that libraries started are not counted, and need a moment to see the flag too.
-	time.AfterFunc(straggle, func() { atomic.AddUint32(&bridge.Attention, ^uint32(0)) })
+	time.AfterFunc(straggle, func() { lower(&bridge.Attention) })
 	if r.abandoned = r.live > 0; !r.abandoned {
-		atomic.AddUint32(&bridge.Stopping, ^uint32(0))
+		lower(&bridge.Stopping)
 	}
 }
 
@@ -147,6 +147,10 @@ func (r *Run) await(patience time.Duration) bool {
 		return false
 	}
 }
+
+// A flag of package bridge counts the reasons for which it is up.
+func raise(flag *uint32) { atomic.AddUint32(flag, 1) }
+func lower(flag *uint32) { atomic.AddUint32(flag, ^uint32(0)) }
 
 func isClosed(signal <-chan struct{}) bool {
 	select {
@@ -196,8 +200,8 @@ func (r *Run) stop() {
 	defer r.mutex.Unlock()
 	if !r.finished && !isClosed(r.working.end) {
 		// The flags go up first: a goroutine that ends may wake others, by a deferred Done or close.
-		atomic.AddUint32(&bridge.Attention, 1)
-		atomic.AddUint32(&bridge.Stopping, 1)
+		raise(&bridge.Attention)
+		raise(&bridge.Stopping)
 		close(r.working.end)
 		r.cancel()
 	}
@@ -231,7 +235,7 @@ func (r *Run) exit() {
 	close(r.idle)
 	if r.abandoned {
 		r.abandoned = false
-		atomic.AddUint32(&bridge.Stopping, ^uint32(0))
+		lower(&bridge.Stopping)
 	}
 }
 

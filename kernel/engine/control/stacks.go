@@ -4,7 +4,6 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/sheen-lab/sheen/kernel/engine/bridge"
@@ -58,9 +57,9 @@ func checkStacks() {
 	}
 	alarmed := watch.armed && sample[0].Value.Uint64() >= uint64(stackLimit)
 	if alarmed && !watch.alarmed {
-		atomic.AddUint32(&bridge.Attention, 1)
+		raise(&bridge.Attention)
 	} else if !alarmed && watch.alarmed {
-		atomic.AddUint32(&bridge.Attention, ^uint32(0))
+		lower(&bridge.Attention)
 		go debug.FreeOSMemory()
 	}
 	watch.alarmed = alarmed

@@ -25,8 +25,6 @@ type Change struct {
 	Literals map[*ast.FuncLit]string
 	// Quiet hides the value of the last expression.
 	Quiet bool
-	// Rerun is the file name of what the cell held when it last ran.
-	Rerun string
 	// Notices tell of earlier declarations that the change has broken.
 	Notices source.Errors
 	// Staged says that World lacks some of the variables, since code that runs before their
@@ -80,7 +78,7 @@ func (c *Catalog) apply(before *World, cell *source.Cell, withheld source.Set) (
 	if err != nil {
 		return nil, err
 	}
-	change := &Change{World: w, Quiet: cell.Quiet, Rerun: cell.Replaces, Staged: withheld != nil, declared: w}
+	change := &Change{World: w, Quiet: cell.Quiet, Staged: withheld != nil, declared: w}
 	if len(statements) > 0 {
 		if change.Run, err = s.checkStatements(statements); err != nil {
 			return nil, err
@@ -134,15 +132,22 @@ func (s *settling) declare(cell *source.Cell) error {
 			}
 			s.changed[name] = true
 			s.world.undeclare(name)
-			if decl.Kind != source.Type && s.world.declares(name+source.Shadow) {
-				s.changed[name+source.Shadow] = true
-				s.world.undeclare(name + source.Shadow)
+			if decl.Kind != source.Type {
+				s.dropShadow(name)
 			}
 		}
 		s.world.store(decl)
 		s.fresh = append(s.fresh, &part{text: decl.Text, decl: decl, own: true, fresh: !s.lenient})
 	}
 	return nil
+}
+
+// dropShadow removes what hides a name, so that the name's new declaration is the one in force.
+func (s *settling) dropShadow(name string) {
+	if shadow := name + source.Shadow; s.world.declares(shadow) {
+		s.changed[shadow] = true
+		s.world.undeclare(shadow)
+	}
 }
 
 // dropMethods removes what a declaration replaces under another name: a method declared through an
@@ -178,7 +183,8 @@ func (s *settling) statementParts(statements []string) ([]*part, error) {
 		statement := parsed.File.Decls[0].(*ast.FuncDecl).Body.List[0]
 		declared := source.DeclaredNames(statement)
 		p := &part{statement: true, fresh: true, local: true}
-		if group, ok := statement.(*ast.DeclStmt); ok {
+		group, isVar := statement.(*ast.DeclStmt)
+		if isVar {
 			p.local = leansOn(group.Decl.(*ast.GenDecl).Specs[0].(*ast.ValueSpec), local) ||
 				slices.ContainsFunc(declared, func(name *ast.Ident) bool { return used[name.Name] && s.world.declares(name.Name) })
 		} else {
@@ -190,7 +196,11 @@ func (s *settling) statementParts(statements []string) ([]*part, error) {
 			apart := p.local && long[name.Name] && slices.ContainsFunc(s.fresh, func(p *part) bool { return p.decl.UsesOuter(name.Name) })
 			long[name.Name] = !p.local && name.Name != "_"
 			local[name.Name] = local[name.Name] || p.local && name.Name != "_"
-			if apart || s.hides(name.Name, statement) {
+			replaces := isVar && (s.changed[name.Name] || s.world.Variables[name.Name] != "")
+			if replaces && !apart {
+				s.dropShadow(name.Name)
+			}
+			if apart || !replaces && s.hides(name.Name) {
 				renames = append(renames, source.Rename{Ident: name, To: name.Name + source.Shadow})
 			} else if s.changed[name.Name] && s.world.Decls[name.Name] != nil {
 				return nil, redeclared(parsed.Fset.Position(name.Pos()), name.Name)
@@ -222,14 +232,7 @@ func leansOn(spec *ast.ValueSpec, local source.Set) bool {
 
 // hides reports whether a new variable leaves in place what its name means now, as it would in
 // main: `mean := mean(xs)` must not take the function from those that call it.
-func (s *settling) hides(name string, statement ast.Stmt) bool {
-	if _, long := statement.(*ast.DeclStmt); long && (s.changed[name] || s.world.Variables[name] != "") {
-		if s.world.declares(name + source.Shadow) {
-			s.changed[name+source.Shadow] = true
-			s.world.undeclare(name + source.Shadow)
-		}
-		return false
-	}
+func (s *settling) hides(name string) bool {
 	return reserved(name) || s.world.Decls[name] != nil || s.world.Variables[name+source.Shadow] != ""
 }
 

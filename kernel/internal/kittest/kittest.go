@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
+	"github.com/sheen-lab/sheen/kernel/internal/filelock"
 	"github.com/sheen-lab/sheen/kernel/kit"
 )
 
@@ -39,14 +39,11 @@ var shared = sync.OnceValues(func() (kit.Kit, error) {
 	if err := os.MkdirAll(cache, 0o700); err != nil {
 		return kit.Kit{}, err
 	}
-	lock, err := os.Open(cache)
+	lock, err := filelock.Wait(context.Background(), cache+".lock", func() {})
 	if err != nil {
 		return kit.Kit{}, err
 	}
 	defer lock.Close()
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
-		return kit.Kit{}, err
-	}
 	name, err := kit.Fingerprint(context.Background(), Root())
 	if err != nil {
 		return kit.Kit{}, err
