@@ -1,0 +1,9 @@
+# The tools that the benchmark times sheen beside, and that made the committed reference values.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.13
+  - numpy
+  - scipy=1.18.1
+  - scikit-image=0.26.0
+  - pyrtools=1.0.10

@@ -1,0 +1,77 @@
+package img
+
+import (
+	"fmt"
+	"math"
+)
+
+// A Space says what an image's values stand for.
+type Space uint8
+
+const (
+	// SRGB values are what a screen is sent and a PNG holds, from 0 to 1.
+	SRGB Space = iota
+	// Linear values are proportional to light. 1 is the screen's white, and they may be higher.
+	Linear
+	// Data values are not colours: coverage, depth, normals, a filter's response.
+	Data
+)
+
+func (s Space) String() string {
+	if s > Data {
+		return fmt.Sprintf("Space(%d)", uint8(s))
+	}
+	return [...]string{"sRGB", "linear", "data"}[s]
+}
+
+// EncodeSRGB turns light into the value that a screen is sent (IEC 61966-2-1). It does not clip.
+func EncodeSRGB(v float32) float32 {
+	if v <= 0.0031308 {
+		return 12.92 * v
+	}
+	return float32(1.055*math.Pow(float64(v), 1/2.4) - 0.055)
+}
+
+// DecodeSRGB undoes [EncodeSRGB].
+func DecodeSRGB(v float32) float32 {
+	if v <= 0.04045 {
+		return v / 12.92
+	}
+	return float32(math.Pow((float64(v)+0.055)/1.055, 2.4))
+}
+
+// To converts between [SRGB] and [Linear], without clipping. To or from [Data], the values stay.
+func (m *Image) To(space Space) *Image {
+	converted := m.Clone()
+	converted.Space = space
+	if space == m.Space || space == Data || m.Space == Data {
+		return converted
+	}
+	convert := EncodeSRGB
+	if space == Linear {
+		convert = DecodeSRGB
+	}
+	for i, v := range m.Pix {
+		converted.Pix[i] = convert(v)
+	}
+	return converted
+}
+
+// Grey returns one channel in the same space: for a [Linear] image its luminance,
+// 0.2126 R + 0.7152 G + 0.0722 B, and for any other its luma, 0.299 R + 0.587 G + 0.114 B, which is
+// what the papers and MATLAB's rgb2gray call luminance.
+func (m *Image) Grey() *Image {
+	if m.Channels == 1 {
+		return m.Clone()
+	}
+	var red, blue float32 = 0.299, 0.114
+	if m.Space == Linear {
+		red, blue = 0.2126, 0.0722
+	}
+	grey := New(m.Width, m.Height, 1, m.Space)
+	for i := range grey.Pix {
+		p := m.Pix[3*i : 3*i+3 : 3*i+3]
+		grey.Pix[i] = p[1] + red*(p[0]-p[1]) + blue*(p[2]-p[1]) // exact for a grey pixel
+	}
+	return grey
+}
