@@ -11,6 +11,9 @@ import (
 	"image"
 	"image/color"
 	"slices"
+
+	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
+	"github.com/sheen-lab/sheen/stdlib/internal/vec"
 )
 
 // MaxPixels is the most pixels that an image may have: a panorama of 16,384 × 8,192.
@@ -48,6 +51,17 @@ func checkShape(width, height, channels int) error {
 // Check reports what is wrong with an image that was filled in by other code: a shape that does
 // not fit its pixels, or a value that is not finite.
 func (m *Image) Check() error {
+	if err := m.checkFit(); err != nil {
+		return err
+	}
+	if vec.Sum(m.Pix)*0 == 0 {
+		return nil
+	}
+	i := slices.IndexFunc(m.Pix, func(v float32) bool { return v*0 != 0 })
+	return fmt.Errorf("the pixel at x = %d, y = %d is %v", i/m.Channels%m.Width, i/m.Channels/m.Width, m.Pix[i])
+}
+
+func (m *Image) checkFit() error {
 	if m == nil {
 		return errors.New("the image is nil")
 	}
@@ -57,16 +71,35 @@ func (m *Image) Check() error {
 	if len(m.Pix) != m.Width*m.Height*m.Channels {
 		return fmt.Errorf("an image of %d × %d × %d has %d values", m.Width, m.Height, m.Channels, len(m.Pix))
 	}
-	for i, v := range m.Pix {
-		if v*0 != 0 {
-			return fmt.Errorf("the pixel at x = %d, y = %d is %v", i/m.Channels%m.Width, i/m.Channels/m.Width, v)
-		}
-	}
 	return nil
+}
+
+// mustFit panics if the image is nil, or its shape does not fit its pixels.
+func (m *Image) mustFit() {
+	if err := m.checkFit(); err != nil {
+		panic(err)
+	}
+}
+
+// blank returns a black image of the same shape and space.
+func (m *Image) blank() *Image {
+	m.mustFit()
+	return New(m.Width, m.Height, m.Channels, m.Space)
+}
+
+// inBands shares the rows among the cores, in bands that are worth a core's while. cost is roughly
+// the number of additions that a value takes.
+func (m *Image) inBands(cost int, do func(from, to int)) {
+	parallel.Spans(m.Height, max(1<<19/(cost*m.Width*m.Channels), 8), do)
+}
+
+func (m *Image) rows(from, to int) []float32 {
+	return m.Pix[from*m.Width*m.Channels : to*m.Width*m.Channels]
 }
 
 // Clone returns a copy.
 func (m *Image) Clone() *Image {
+	m.mustFit()
 	clone := *m
 	clone.Pix = slices.Clone(m.Pix)
 	return &clone

@@ -2,7 +2,8 @@ package img
 
 import (
 	"fmt"
-	"math"
+
+	"github.com/sheen-lab/sheen/stdlib/internal/vec"
 )
 
 // A Space says what an image's values stand for.
@@ -24,12 +25,14 @@ func (s Space) String() string {
 	return [...]string{"sRGB", "linear", "data"}[s]
 }
 
+var encodingPower, decodingPower = newPower(1 / 2.4), newPower(2.4)
+
 // EncodeSRGB turns light into the value that a screen is sent (IEC 61966-2-1). It does not clip.
 func EncodeSRGB(v float32) float32 {
 	if v <= 0.0031308 {
 		return 12.92 * v
 	}
-	return float32(1.055*math.Pow(float64(v), 1/2.4) - 0.055)
+	return float32(1.055*encodingPower.of(float64(v)) - 0.055)
 }
 
 // DecodeSRGB undoes [EncodeSRGB].
@@ -37,23 +40,31 @@ func DecodeSRGB(v float32) float32 {
 	if v <= 0.04045 {
 		return v / 12.92
 	}
-	return float32(math.Pow((float64(v)+0.055)/1.055, 2.4))
+	return float32(decodingPower.of((float64(v) + 0.055) * (1 / 1.055)))
 }
 
 // To converts between [SRGB] and [Linear], without clipping. To or from [Data], the values stay.
 func (m *Image) To(space Space) *Image {
-	converted := m.Clone()
+	m.mustFit()
+	convert := func(dst, src []float32) { copy(dst, src) }
+	switch {
+	case space > Data:
+		panic(fmt.Errorf("there is no %v; the spaces are img.SRGB, img.Linear and img.Data", space))
+	case m.Space == Linear && space == SRGB:
+		convert = func(dst, src []float32) {
+			for i, v := range src {
+				dst[i] = EncodeSRGB(v)
+			}
+		}
+	case m.Space == SRGB && space == Linear:
+		convert = func(dst, src []float32) {
+			for i, v := range src {
+				dst[i] = DecodeSRGB(v)
+			}
+		}
+	}
+	converted := m.mapValues(16, convert)
 	converted.Space = space
-	if space == m.Space || space == Data || m.Space == Data {
-		return converted
-	}
-	convert := EncodeSRGB
-	if space == Linear {
-		convert = DecodeSRGB
-	}
-	for i, v := range m.Pix {
-		converted.Pix[i] = convert(v)
-	}
 	return converted
 }
 
@@ -61,17 +72,18 @@ func (m *Image) To(space Space) *Image {
 // 0.2126 R + 0.7152 G + 0.0722 B, and for any other its luma, 0.299 R + 0.587 G + 0.114 B, which is
 // what the papers and MATLAB's rgb2gray call luminance.
 func (m *Image) Grey() *Image {
+	m.mustFit()
 	if m.Channels == 1 {
 		return m.Clone()
 	}
-	var red, blue float32 = 0.299, 0.114
+	weights := []float32{1, 0.299, 0.114}
 	if m.Space == Linear {
-		red, blue = 0.2126, 0.0722
+		weights = []float32{1, 0.2126, 0.0722}
 	}
-	grey := New(m.Width, m.Height, 1, m.Space)
-	for i := range grey.Pix {
-		p := m.Pix[3*i : 3*i+3 : 3*i+3]
-		grey.Pix[i] = p[1] + red*(p[0]-p[1]) + blue*(p[2]-p[1]) // exact for a grey pixel
-	}
-	return grey
+	// Green plus shares of the differences from it is exact for a grey pixel.
+	return m.mapColors(m.Space, func(dst, red, green, blue []float32) {
+		subtract(red, red, green)
+		subtract(blue, blue, green)
+		vec.Mix(dst, weights, green, red, blue)
+	})
 }
