@@ -1,3 +1,5 @@
+//go:build !amd64
+
 package vec
 
 // Without assembly no blocks are done, and the loops in vec.go do all the work.

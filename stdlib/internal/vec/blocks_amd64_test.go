@@ -1,0 +1,73 @@
+package vec
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func randomRows[T Float](random *rand.Rand, count, length int) [][]T {
+	rows := make([][]T, count)
+	for k := range rows {
+		for range length {
+			rows[k] = append(rows[k], T(random.NormFloat64()))
+		}
+	}
+	return rows
+}
+
+// bothWays runs an operation in assembly and in plain Go, on a slice with guards at both ends.
+func bothWays[T Float](t *testing.T, name string, length int, operation func(dst []T)) {
+	t.Helper()
+	var results [2][]T
+	for i := range results {
+		accelerated = i == 1
+		results[i] = slices.Repeat([]T{7}, length+18)
+		operation(results[i][9:][:length])
+	}
+	if !slices.Equal(results[0], results[1]) {
+		t.Fatalf("%s of %d values: plain Go gives %v, assembly %v", name, length, results[0], results[1])
+	}
+}
+
+func TestAssemblyMatchesPlainGo(t *testing.T) {
+	if !accelerated {
+		t.Skip("this processor has no AVX2")
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for length := range 140 {
+		half := 1 + random.IntN(6)
+		rows, weights := randomRows[float32](random, 2*half-1, length), randomRows[float32](random, 1, 2*half-1)[0]
+		doubles, pair := randomRows[float64](random, 2*half-1, length), randomRows[float32](random, 2, 3*length)
+		doubleWeights := randomRows[float64](random, 1, half)[0]
+		bothWays(t, "Mix", length, func(dst []float32) { Mix(dst, weights, rows...) })
+		bothWays(t, "Fold", length, func(dst []float32) { Fold(dst, weights[:half], rows...) })
+		bothWays(t, "double Fold", length, func(dst []float64) { Fold(dst, doubleWeights, doubles...) })
+		bothWays(t, "Min", length, func(dst []float32) { Min(dst, rows...) })
+		bothWays(t, "Max", length, func(dst []float32) { Max(dst, rows...) })
+		bothWays(t, "Mul", length, func(dst []float32) { Mul(dst, pair[0], pair[1]) })
+		bothWays(t, "Ratio", length, func(dst []float32) { Ratio(dst, pair[0], pair[1]) })
+		bothWays(t, "Clamp", length, func(dst []float32) { Clamp(dst, pair[0], -0.5, 1) })
+		bothWays(t, "Split", 3*length, func(dst []float32) { Split(dst[:length], dst[length:2*length], dst[2*length:], pair[0]) })
+		var sums [2][4]float64
+		for i := range sums {
+			accelerated = i == 1
+			sums[i][0] = Sum(rows[0])
+			sums[i][1], sums[i][2], sums[i][3] = Powers(rows[0], 0.3)
+		}
+		for power := range 4 {
+			if math.Abs(sums[0][power]-sums[1][power]) > 1e-11 {
+				t.Fatalf("sums of %d values: plain Go gives %v, assembly %v", length, sums[0], sums[1])
+			}
+		}
+	}
+}
+
+func TestClampKeepsNaN(t *testing.T) {
+	values := slices.Repeat([]float32{float32(math.NaN())}, 11)
+	Clamp(values, values, 0, 1)
+	if slices.ContainsFunc(values, func(v float32) bool { return !math.IsNaN(float64(v)) }) {
+		t.Errorf("got %v", values)
+	}
+}
