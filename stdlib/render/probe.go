@@ -1,74 +1,121 @@
 package render
 
 import (
+	"fmt"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/sheen-lab/sheen/stdlib/img"
+	"github.com/sheen-lab/sheen/stdlib/internal/fingerprint"
 )
 
-// A Probe is the light that reaches a point from every direction. It never changes.
+// A Probe is the light that reaches a point from every direction. It never changes, and what a
+// renderer derives from it is worked out once, when first needed.
 type Probe struct {
-	name     string
-	panorama func() *img.Image // linear, three channels, twice as wide as high
+	name   string
+	digest func() string
+	// paint gives the panorama: linear, in colour, and twice as wide as high. It may make it afresh,
+	// so that a world of sheets, which needs only the cube, does not keep it.
+	paint    func() *img.Image
+	panorama func() *img.Image
+	mean     func() Color
+	cube     func() *environment
 }
 
-// ProbeOf makes a probe of a panorama.
+func newProbe(name string, digest func() string, paint func() *img.Image) *Probe {
+	p := &Probe{name: name, digest: sync.OnceValue(digest), paint: paint, panorama: sync.OnceValue(paint)}
+	p.mean = sync.OnceValue(func() Color { return meanOverSphere(p.panorama()) })
+	p.cube = sync.OnceValue(func() *environment { return newEnvironment(paint()) })
+	return p
+}
+
+// maxRadiance is far above the sun in any photograph, and leaves room for sums in float32.
+const maxRadiance = 1e15
+
+// ProbeOf makes a probe of a copy of an equirectangular panorama: an image twice as wide as it is
+// high, with the zenith at the top. An sRGB image is decoded first.
 func ProbeOf(name string, panorama *img.Image) (*Probe, error) {
-	return &Probe{name: name, panorama: sync.OnceValue(panorama.Clone)}, panorama.Check()
+	if err := panorama.Check(); err != nil {
+		return nil, fmt.Errorf("probe %s: %w", name, err)
+	}
+	if panorama.Width != 2*panorama.Height {
+		return nil, fmt.Errorf("probe %s is %d × %d pixels, but an equirectangular panorama is twice as wide as it is high "+
+			"(render.Unwrap makes one of a square angular map)", name, panorama.Width, panorama.Height)
+	}
+	if low, high := slices.Min(panorama.Pix), slices.Max(panorama.Pix); low < 0 || high > maxRadiance {
+		return nil, fmt.Errorf("probe %s has values from %g to %g, but light must be from 0 to %g", name, low, high, maxRadiance)
+	}
+	light := panorama.To(img.Linear)
+	if light.Channels == 1 {
+		grey := light
+		light = img.New(grey.Width, grey.Height, 3, img.Linear)
+		for i, v := range grey.Pix {
+			Color{v, v, v}.store(light.Pix, i)
+		}
+	}
+	return newProbe(name, func() string { return fingerprint.Of(name, light) }, func() *img.Image { return light }), nil
+}
+
+// UniformProbe returns light that is the same from every direction.
+func UniformProbe(light Color) *Probe {
+	return newProbe("uniform", func() string { return fingerprint.Of("uniform", light) }, func() *img.Image {
+		return paintPanorama(16, func(Vector) Color { return light })
+	})
 }
 
 // Name returns the name under which the probe appears in a table of factors.
 func (p *Probe) Name() string { return p.name }
 
-// panoramaDirection gives the direction of a place in a panorama, with u across and v down, both
-// from 0 to 1. The middle looks along −z, with +x to its right.
-func panoramaDirection(u, v float64) Vector {
-	sinAzimuth, cosAzimuth := math.Sincos(2 * math.Pi * (u - 0.5))
-	sinPolar, cosPolar := math.Sincos(math.Pi * v)
-	return Vector{float32(sinPolar * sinAzimuth), float32(cosPolar), float32(-sinPolar * cosAzimuth)}
+// Digest identifies the probe's name and content.
+func (p *Probe) Digest() string { return p.digest() }
+
+// Panorama returns a copy of the light as an equirectangular image.
+func (p *Probe) Panorama() *img.Image { return p.panorama().Clone() }
+
+// MeanLuminance returns the mean of the luminance over all directions.
+func (p *Probe) MeanLuminance() float64 { return float64(p.mean().luminance()) }
+
+// Balanced returns the probe white-balanced and exposed, so that the mean of each channel over all
+// directions is mean. A channel with no light stays black.
+func (p *Probe) Balanced(mean float64) *Probe {
+	if !(mean > 0 && mean <= 1e6) {
+		panic(fmt.Errorf("a probe's mean must be above 0 and at most a million, not %g", mean))
+	}
+	return newProbe(p.name, func() string { return fingerprint.Of(p, "balanced", mean) }, func() *img.Image {
+		panorama := p.paint().Clone()
+		now := meanOverSphere(panorama)
+		gain := func(now float32) float32 { return float32(mean) / max(now, 1e-20) }
+		tint(panorama, Color{gain(now.R), gain(now.G), gain(now.B)})
+		return panorama
+	})
 }
 
-// panoramaPlace undoes panoramaDirection, for a direction of any length.
-func panoramaPlace(d Vector) (u, v float32) {
-	return 0.5 + atan2(d.X, -d.Z)/(2*math.Pi), atan2(sqrt(d.X*d.X+d.Z*d.Z), d.Y) / math.Pi
+// Balance applies [Probe.Balanced] to each probe.
+func Balance(mean float64, probes []*Probe) []*Probe {
+	balanced := make([]*Probe, len(probes))
+	for i, probe := range probes {
+		balanced[i] = probe.Balanced(mean)
+	}
+	return balanced
 }
 
-// atan2 is within 2e-6 of math.Atan2, and several times quicker.
-func atan2(y, x float32) float32 {
-	small, large := abs(y), abs(x)
-	steep := small > large
-	if steep {
-		small, large = large, small
+func tint(panorama *img.Image, gain Color) {
+	for i := range panorama.Width * panorama.Height {
+		colorAt(panorama.Pix, i).mul(gain).store(panorama.Pix, i)
 	}
-	t := small / (large + 1e-30)
-	s := t * t
-	angle := t * (0.99997726 + s*(-0.33262347+s*(0.19354346+s*(-0.11643287+s*(0.05265332-s*0.01172120)))))
-	if steep {
-		angle = math.Pi/2 - angle
-	}
-	if x < 0 {
-		angle = math.Pi - angle
-	}
-	if y < 0 {
-		return -angle
-	}
-	return angle
 }
 
-// lookUp interpolates a panorama between its four nearest pixels.
-func lookUp(panorama *img.Image, direction Vector) Color {
-	u, v := panoramaPlace(direction)
-	width, height := panorama.Width, panorama.Height
-	x, y := clamp(u, 0, 1)*float32(width)+0.5, clamp(v, 0, 1)*float32(height)+0.5
-	right, below := int(x), int(y)
-	across, down := x-float32(right), y-float32(below)
-	left, above := right-1, max(below-1, 0)*width
-	if left < 0 || right >= width {
-		left, right = width-1, 0
+func meanOverSphere(panorama *img.Image) Color {
+	var sum [3]float64
+	band := math.Pi / float64(panorama.Height)
+	for y := range panorama.Height {
+		share := (math.Cos(float64(y)*band) - math.Cos(float64(y+1)*band)) / float64(2*panorama.Width)
+		for row := panorama.Row(y); len(row) >= 3; row = row[3:] {
+			sum[0] += share * float64(row[0])
+			sum[1] += share * float64(row[1])
+			sum[2] += share * float64(row[2])
+		}
 	}
-	below = min(below, height-1) * width
-	pix := panorama.Pix
-	return colorAt(pix, above+left).mix(colorAt(pix, above+right), across).
-		mix(colorAt(pix, below+left).mix(colorAt(pix, below+right), across), down)
+	return RGB(sum[0], sum[1], sum[2])
 }

@@ -22,8 +22,11 @@ func (a Vector) mirror(normal Vector) Vector { return normal.scale(2 * a.dot(nor
 // A Color is a reflectance or an amount of light.
 type Color struct{ R, G, B float32 }
 
+// RGB returns the colour with those channels.
+func RGB(red, green, blue float64) Color { return Color{float32(red), float32(green), float32(blue)} }
+
 // Grey returns the colour with one value in all channels.
-func Grey(value float64) Color { return Color{float32(value), float32(value), float32(value)} }
+func Grey(value float64) Color { return RGB(value, value, value) }
 
 func (a Color) add(b Color) Color     { return Color{a.R + b.R, a.G + b.G, a.B + b.B} }
 func (a Color) mul(b Color) Color     { return Color{a.R * b.R, a.G * b.G, a.B * b.B} }

@@ -1,0 +1,129 @@
+package render
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/sheen-lab/sheen/stdlib/imageset"
+	"github.com/sheen-lab/sheen/stdlib/img"
+	"github.com/sheen-lab/sheen/stdlib/internal/fingerprint"
+)
+
+// version is part of every set's key. It rises whenever the same settings would give other pixels.
+const version = 1
+
+// MaxSize is the largest width and height of a rendered image, in pixels.
+const MaxSize = 8192
+
+// A World is a rule for drawing scenes at random and rendering them.
+type World interface {
+	// Plan checks the world's settings and describes it.
+	Plan() (Plan, error)
+	// Draw renders the images of one scene: the same number for every scene. They must depend on
+	// nothing but the world and the request. It is called from several goroutines at once.
+	Draw(ctx context.Context, request Request) ([]imageset.Item, error)
+}
+
+// A Plan describes a [World].
+type Plan struct {
+	// Name labels the set, and is mixed into its seed, so that two worlds do not share their scenes.
+	Name         string
+	Scenes, Size int // what [Count] and [Size] default to
+	Version      int // rises whenever the world's own code would give other images
+}
+
+// A Request asks a [World] for one scene.
+type Request struct {
+	Scene  int
+	Size   int
+	Random *rand.Rand // the scene's own, made from the seed and the scene's number
+	Passes bool       // if false, only each frame's Image is used
+}
+
+// An Option changes what [Set] renders.
+type Option func(*setSettings)
+
+type setSettings struct {
+	scenes, size, seed int
+	keep               []img.Pass
+}
+
+// Count sets the number of scenes. The first n scenes of a larger set are the same as a set of n.
+func Count(scenes int) Option { return func(s *setSettings) { s.scenes = scenes } }
+
+// Size sets the width and height of the images. The scenes are the same at every size.
+func Size(pixels int) Option { return func(s *setSettings) { s.size = pixels } }
+
+// Seed chooses another draw of the scenes. The default is 0.
+func Seed(seed int) Option { return func(s *setSettings) { s.seed = seed } }
+
+// Keep stores passes beside each image. Each takes up to four times the image's space.
+func Keep(passes ...img.Pass) Option {
+	return func(s *setSettings) { s.keep = append(s.keep, passes...) }
+}
+
+// Set renders scenes of a world, on all cores, with a table of their factors.
+//
+// The set is cached, under a key that covers the world's settings, the content of its probes and
+// shapes, and the options; after an interrupt it goes on where it stopped. A world of the user's
+// own type is rendered afresh each time, since its code may have changed.
+func Set(ctx context.Context, world World, options ...Option) (*imageset.Set, error) {
+	if world == nil {
+		return nil, errors.New("render.Set needs a world, such as storrs.Main()")
+	}
+	plan, err := world.Plan()
+	if err != nil {
+		return nil, err
+	}
+	settings := setSettings{scenes: plan.Scenes, size: plan.Size}
+	for _, option := range options {
+		option(&settings)
+	}
+	if err := checkSize(settings.size); err != nil {
+		return nil, err
+	}
+	if settings.scenes < 1 {
+		return nil, fmt.Errorf("a set needs at least one scene, not %d", settings.scenes)
+	}
+	slices.Sort(settings.keep)
+	settings.keep = slices.Compact(settings.keep)
+	return imageset.Make(ctx, imageset.Recipe{
+		Name: plan.Name, Key: fingerprint.Of(version, world, plan, settings), Scenes: settings.scenes, Keep: settings.keep,
+		Draw: func(ctx context.Context, scene int) ([]imageset.Item, error) {
+			return world.Draw(ctx, Request{scene, settings.size, stream(plan.Name, settings.seed, scene), len(settings.keep) > 0})
+		},
+	})
+}
+
+func checkSize(size int) error {
+	return inRange("the size in pixels", float64(size), 1, MaxSize)
+}
+
+// stream gives random numbers that are unrelated to those of any other name, seed or index.
+func stream(name string, seed, index int) *rand.Rand {
+	return rand.New(rand.NewChaCha8(sha256.Sum256(fmt.Appendf(nil, "%d %d %s", seed, index, name))))
+}
+
+// A Range is an interval from which values are drawn uniformly.
+type Range struct{ Low, High float64 }
+
+// Between returns the range from low to high.
+func Between(low, high float64) Range { return Range{low, high} }
+
+// Exactly returns the range that holds one value.
+func Exactly(value float64) Range { return Range{value, value} }
+
+// Draw returns a value of the range. It always takes one number from random, so that narrowing one
+// range of a world leaves the other factors of its scenes as they were.
+func (r Range) Draw(random *rand.Rand) float64 { return r.at(random.Float64()) }
+
+func (r Range) at(share float64) float64 {
+	if share == 1 { // the sum might round past the end
+		return r.High
+	}
+	return r.Low + (r.High-r.Low)*share
+}
