@@ -23,6 +23,8 @@ type room struct {
 
 	fitting  fitting
 	spacing  float32
+	shift    Vector // of the grid of fittings
+	litSide  Vector // only the fittings towards this side are there, which gives the light a direction
 	lampSize Vector // half the extent of a fitting in the ceiling
 	lampGlow Color
 	globes   []ball
@@ -38,7 +40,7 @@ func newRoom(d dice, fitting fitting) *room {
 		outside: newLandscape(d, landKind(1+2*d.IntN(2))),
 		floor:   d.near(Color{0.33, 0.2, 0.11}, 0.25), ceiling: d.near(Color{0.6, 0.58, 0.55}, 0.08).scale(d.between(0.5, 1.1)),
 		tiled: d.chance(0.4), bay: d.between(2, 3.2), pane: d.between(0.5, 0.85), sill: d.between(-0.9, -0.4), lintel: height - d.between(0.3, 0.7),
-		glazed:  [4]bool{d.chance(0.4), d.chance(0.4), d.chance(0.3), d.chance(0.3)},
+		glazed:  [4]bool{d.chance(0.3), false, d.chance(0.3), false},
 		fitting: fitting, spacing: height * d.between(0.75, 1),
 		lampGlow: Color{1, 0.78, 0.5}.mix(Color{0.95, 1, 1}, d.Float32()).scale(d.between(0.7, 1.4)),
 	}
@@ -59,19 +61,22 @@ func newRoom(d dice, fitting fitting) *room {
 }
 
 func (r *room) hangLamps(d dice) {
+	r.shift, r.litSide = d.onGround(r.spacing*d.between(0.2, 0.5)), d.onGround(1)
 	switch r.fitting {
 	case skylights:
 		r.spacing *= 1.5
-		r.lampSize = Vector{X: r.spacing * 0.13, Z: r.spacing * 0.2}
+		r.lampSize = Vector{X: r.spacing * 0.2, Z: r.spacing * 0.3}
 	case panels:
-		r.lampSize, r.lampGlow = Vector{X: r.spacing * 0.08, Z: r.spacing * 0.13}, r.lampGlow.scale(14)
+		r.lampSize, r.lampGlow = Vector{X: r.spacing * 0.08, Z: r.spacing * 0.13}, r.lampGlow.scale(40)
 	case strips:
-		r.lampSize, r.lampGlow = Vector{X: r.spacing * 0.022, Z: r.spacing * 0.3}, r.lampGlow.scale(22)
+		r.lampSize, r.lampGlow = Vector{X: r.spacing * 0.022, Z: r.spacing * 0.3}, r.lampGlow.scale(60)
 	case globes:
 		drop := r.shell.high.Y * d.between(0.7, 0.85)
 		for i := range 16 {
-			center := Vector{(float32(i%4) - 1.5) * r.spacing, drop, (float32(i/4) - 1.5) * r.spacing}
-			r.globes = append(r.globes, ball{center, 0.065 * r.spacing, r.lampGlow.scale(26)})
+			center := Vector{(float32(i%4) - 1.5) * r.spacing, drop, (float32(i/4) - 1.5) * r.spacing}.sub(r.shift)
+			if r.fitted(center) {
+				r.globes = append(r.globes, ball{center, 0.065 * r.spacing, r.lampGlow.scale(70)})
+			}
 		}
 	}
 }
@@ -102,10 +107,23 @@ func (r *room) radiance(direction Vector) Color {
 	return r.paintwork(p, normal).mul(r.illumination(p, normal))
 }
 
+// fromLamp gives a place's distances from the nearest point of the grid of fittings.
+func (r *room) fromLamp(p Vector) (x, z float32) {
+	_, x = repeat(p.X+r.shift.X, r.spacing)
+	_, z = repeat(p.Z+r.shift.Z, r.spacing)
+	return x, z
+}
+
+// fitted reports whether the point of the grid nearest to a place has a fitting.
+func (r *room) fitted(p Vector) bool {
+	column, _ := repeat(p.X+r.shift.X, r.spacing)
+	row, _ := repeat(p.Z+r.shift.Z, r.spacing)
+	return Vector{X: float32(int32(column)) + 0.5, Z: float32(int32(row)) + 0.5}.dot(r.litSide) > 0
+}
+
 func (r *room) onLamp(p Vector) bool {
-	_, x := repeat(p.X, r.spacing)
-	_, z := repeat(p.Z, r.spacing)
-	return x < r.lampSize.X && z < r.lampSize.Z && (r.fitting == strips || min(x, z) > 0.025)
+	x, z := r.fromLamp(p)
+	return r.fitted(p) && x < r.lampSize.X && z < r.lampSize.Z && (r.fitting == strips || min(x, z) > 0.025)
 }
 
 // inBay tells, for a place on a wall, whether the wall has windows, and where in its bay it lies.
@@ -134,7 +152,7 @@ func (r *room) open(p, normal Vector) bool {
 func (r *room) paintwork(p, normal Vector) Color {
 	switch {
 	case normal.Y < 0:
-		if _, offset := repeat(p.X+r.spacing/2, r.spacing); offset < 0.07*r.spacing { // a beam
+		if _, offset := repeat(p.X+r.shift.X, r.spacing); offset > 0.44*r.spacing { // a beam
 			return r.ceiling.scale(0.4)
 		}
 		return r.ceiling
@@ -169,9 +187,8 @@ func (r *room) illumination(p, normal Vector) Color {
 	for _, gap := range [...]float32{min(low.X, high.X) + abs(normal.X), min(low.Y, high.Y) + abs(normal.Y), min(low.Z, high.Z) + abs(normal.Z)} {
 		openness *= 1 - 0.4/(1+4*positive(gap))
 	}
-	_, x := repeat(p.X, r.spacing)
-	_, z := repeat(p.Z, r.spacing)
-	pool := 0.35 / (1 + (x*x+z*z+high.Y*high.Y/4)*6/(r.spacing*r.spacing))
+	x, z := r.fromLamp(p)
+	pool := 0.6 * smoothStep(-r.spacing, r.spacing, p.dot(r.litSide)) / (1 + (x*x+z*z+high.Y*high.Y/4)*6/(r.spacing*r.spacing))
 	light := Grey(1).mix(r.lampGlow.scale(1/r.lampGlow.R), 0.5).scale(openness*(0.45+0.2*normal.Y+0.1*normal.X) + pool)
 
 	sun := r.outside.sun
