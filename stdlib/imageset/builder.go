@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -48,6 +49,7 @@ type builder struct {
 
 	mutex     sync.Mutex
 	plan      *plan
+	failure   error      // of adopting the plan
 	files     []*os.File // one for each pass
 	journal   *os.File
 	done      []bool      // for each scene
@@ -62,7 +64,6 @@ func (b *builder) close() {
 	for _, file := range append(b.files, b.journal) {
 		_ = file.Close() // whatever matters was synced or mapped before
 	}
-	b.plan, b.files, b.journal, b.done = nil, nil, nil, nil
 }
 
 func (b *builder) drawMissing(ctx context.Context) error {
@@ -139,6 +140,9 @@ func (r Recipe) layoutsOf(frame *img.Frame) ([]layout, error) {
 func (b *builder) agree(p *plan, scene int) error {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
+	if b.failure != nil {
+		return b.failure
+	}
 	if b.plan != nil {
 		if !p.equal(b.plan) {
 			return fmt.Errorf("scene %d gives %v, but another gave %v", scene, p, b.plan)
@@ -159,7 +163,7 @@ func (b *builder) agree(p *plan, scene int) error {
 		err = b.note(p)
 	}
 	if err != nil {
-		b.plan = nil
+		b.plan, b.failure = nil, err
 	}
 	return err
 }
@@ -237,7 +241,7 @@ func (b *builder) store(scene int, items []Item) error {
 		}
 		for _, f := range item.Factors {
 			_, number, text, _ := f.split() // planOf has checked it
-			r.Numbers, r.Texts = append(r.Numbers, recast[uint64]([]float64{number})[0]), append(r.Texts, []byte(text))
+			r.Numbers, r.Texts = append(r.Numbers, math.Float64bits(number)), append(r.Texts, []byte(text))
 		}
 	}
 	b.mutex.Lock()

@@ -89,7 +89,7 @@ func (s *Set) derive(ctx context.Context, recipe Recipe, change func(*img.Frame)
 		}
 		return []Item{{Frame: frame}}, nil
 	}
-	derived, err := Make(ctx, recipe)
+	derived, err := recipe.make(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -85,19 +85,22 @@ func encodeFactors(factors *table.Table) (columns []column, values []float64) {
 	return columns, values
 }
 
-func decodeFactors(columns []column, values []float64) (*table.Table, error) {
+func decodeFactors(columns []column, values []float64) (factors *table.Table, err error) {
 	if len(columns) == 0 {
 		return nil, errors.New("it lists no factors")
 	}
 	count := len(values) / len(columns)
 	decoded := make([]*table.Column, len(columns))
-	for i, c := range columns {
-		var err error
-		if decoded[i], err = c.decode(values[i*count : (i+1)*count]); err != nil {
-			return nil, err
+	err = table.Try(func() (err error) {
+		for i, c := range columns {
+			if decoded[i], err = c.decode(values[i*count : (i+1)*count]); err != nil {
+				return err
+			}
 		}
-	}
-	return table.New(decoded...), nil
+		factors = table.New(decoded...)
+		return nil
+	})
+	return factors, err
 }
 
 func (c column) decode(values []float64) (*table.Column, error) {

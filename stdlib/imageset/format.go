@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/sheen-lab/sheen/stdlib/img"
-	"github.com/sheen-lab/sheen/stdlib/table"
 	"github.com/sheen-lab/sheen/stdlib/wholefile"
 )
 
@@ -164,11 +163,7 @@ func openStored(dir string) (*Set, error) {
 		return nil, err
 	}
 	s := &Set{name: m.Name, count: m.Count}
-	err = table.Try(func() (err error) {
-		s.Factors, err = decodeFactors(m.Factors, recast[float64](factors))
-		return err
-	})
-	if err != nil {
+	if s.Factors, err = decodeFactors(m.Factors, recast[float64](factors)); err != nil {
 		return nil, damaged(filepath.Join(dir, manifestFile), err.Error())
 	}
 	for i, l := range m.Passes {

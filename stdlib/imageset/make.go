@@ -49,22 +49,26 @@ type Recipe struct {
 //
 // An [img.SRGB] picture is stored in 8 bits, as a screen shows it. Any other, and each pass, keeps
 // its values exactly.
-func Make(ctx context.Context, recipe Recipe) (set *Set, err error) {
-	if err = recipe.check(); err == nil {
-		if recipe.Key == "" {
-			set, err = makeTemporary(ctx, recipe)
-		} else {
-			set, err = makeCached(ctx, recipe)
-		}
+func Make(ctx context.Context, recipe Recipe) (*Set, error) {
+	set, err := recipe.make(ctx)
+	if err != nil && recipe.Name != "" && ctx.Err() == nil {
+		return nil, fmt.Errorf("making the image set %q: %w", recipe.Name, err)
 	}
-	switch {
-	case err == nil:
-		set.name = recipe.Name
-		return set, nil
-	case recipe.Name == "" || ctx.Err() != nil:
+	return set, err
+}
+
+func (r Recipe) make(ctx context.Context) (*Set, error) {
+	if err := r.check(); err != nil {
 		return nil, err
 	}
-	return nil, fmt.Errorf("making the image set %q: %w", recipe.Name, err)
+	if r.Key == "" {
+		return makeTemporary(ctx, r)
+	}
+	set, err := makeCached(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	return set.Named(r.Name), nil
 }
 
 func (r Recipe) check() error {
@@ -96,10 +100,15 @@ func makeTemporary(ctx context.Context, recipe Recipe) (*Set, error) {
 		return nil, err
 	}
 	set, err := b.described()
-	for i := 0; err == nil && i < len(set.layers); i++ {
-		set.layers[i].file, err = mapFile(b.files[i], set.layers[i].offset(set.count))
+	if err != nil {
+		return nil, err
 	}
-	return set, err
+	for i, l := range set.layers {
+		if set.layers[i].file, err = mapFile(b.files[i], l.offset(set.count)); err != nil {
+			return nil, err
+		}
+	}
+	return set, nil
 }
 
 func makeCached(ctx context.Context, recipe Recipe) (*Set, error) {
@@ -140,12 +149,7 @@ func makeIn(ctx context.Context, dir string, recipe Recipe) error {
 	if err != nil {
 		return err
 	}
-	for _, file := range b.files {
-		if err := file.Sync(); err != nil {
-			return err
-		}
-	}
-	if err := writeDescription(dir, set); err != nil {
+	if err := finish(dir, set, b.files); err != nil {
 		return err
 	}
 	return os.Remove(filepath.Join(dir, journalFile))
