@@ -38,13 +38,18 @@ func (p cubePlace) direction() Vector {
 func newCubeMap(cells int) cubeMap { return cubeMap{cells, make([]Color, 6*(cells+1)*(cells+1))} }
 
 func paintCubeMap(cells int, color func(direction Vector) Color) cubeMap {
-	m, side := newCubeMap(cells), cells+1
+	m := newCubeMap(cells)
 	parallel.Spans(len(m.nodes), 512, func(from, to int) {
 		for i := from; i < to; i++ {
-			m.nodes[i] = color(cubePlace{i / (side * side), float32(i%side) / float32(cells), float32(i/side%side) / float32(cells)}.direction())
+			m.nodes[i] = color(m.direction(i))
 		}
 	})
 	return m
+}
+
+func (m *cubeMap) direction(node int) Vector {
+	side := m.cells + 1
+	return cubePlace{node / (side * side), float32(node%side) / float32(m.cells), float32(node/side%side) / float32(m.cells)}.direction()
 }
 
 // cell gives the first node of the cell that holds a place, and the place within the cell.

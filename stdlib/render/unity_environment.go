@@ -77,7 +77,7 @@ func gather(panorama *img.Image) (cubeMap, *lightTree) {
 	for level := range tree {
 		tree[level] = make([]lightPatch, 6<<(2*level))
 	}
-	height := max(panorama.Height, 4*faceCells) // so that no cell stays empty
+	height := max(panorama.Height, 4*faceCells)
 	around := make([]Vector, 2*height)
 	for x := range around {
 		around[x] = panoramaDirection((float64(x)+0.5)/float64(len(around)), 0.5)
@@ -100,7 +100,11 @@ func gather(panorama *img.Image) (cubeMap, *lightTree) {
 		}
 	}
 	for i, weight := range weights.nodes {
-		sharp.nodes[i] = sharp.nodes[i].scale(1 / weight.R)
+		if weight.R > 0 {
+			sharp.nodes[i] = sharp.nodes[i].scale(1 / weight.R)
+		} else { // a corner, smaller than a pixel
+			sharp.nodes[i] = lookUp(panorama, sharp.direction(i))
+		}
 	}
 	for level := treeDepth; level >= 0; level-- {
 		for i := range tree[level] {
