@@ -1,0 +1,180 @@
+package measure
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/sheen-lab/sheen/stdlib/display"
+	"github.com/sheen-lab/sheen/stdlib/imageset"
+	"github.com/sheen-lab/sheen/stdlib/img"
+	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
+	"github.com/sheen-lab/sheen/stdlib/table"
+)
+
+// MaxValues is the most numbers that measuring a set may give: 8 GB of them.
+const MaxValues = 1 << 30
+
+// Table measures every image of a set, on all cores. The result has the set's factors, and then a
+// column for each value. The images are read a few at a time, so only the result grows with the set.
+func Table(ctx context.Context, set *imageset.Set, measures ...Measure) (*table.Table, error) {
+	job, err := startJob(ctx, set, measures)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkDistinct(append(set.Factors.Names(), job.names...)); err != nil {
+		return nil, err
+	}
+	values, err := job.finish(ctx)
+	if err != nil {
+		return nil, err
+	}
+	columns, column := set.Factors.Columns(), make([]float64, set.Len())
+	for j, name := range job.names {
+		columns = append(columns, table.Numbers(name, mat.Col(column, j, values)...))
+	}
+	return table.New(columns...), nil
+}
+
+// Matrix is like [Table], but gives the values alone, with a row for each image. [Columns] names
+// the columns.
+func Matrix(ctx context.Context, set *imageset.Set, measures ...Measure) (*mat.Dense, error) {
+	job, err := startJob(ctx, set, measures)
+	if err != nil {
+		return nil, err
+	}
+	return job.finish(ctx)
+}
+
+// Columns returns the names of the columns of [Matrix]. It measures only the first image.
+func Columns(set *imageset.Set, measures ...Measure) ([]string, error) {
+	job, err := startJob(context.Background(), set, measures)
+	if err != nil {
+		return nil, err
+	}
+	return job.names, nil
+}
+
+// A job has measured the first image of a set, which settles the columns.
+type job struct {
+	set     *imageset.Set
+	measure Measure
+	names   []string
+	first   []float64
+}
+
+func startJob(ctx context.Context, set *imageset.Set, measures []Measure) (*job, error) {
+	if err := errors.Join(ctx.Err(), checkSet(set)); err != nil {
+		return nil, err
+	}
+	j := &job{set: set, measure: All(measures...)}
+	if !slices.ContainsFunc(measures, func(m Measure) bool { _, only := m.(pictureMeasure); return !only }) {
+		j.set = set.Pass(img.Picture)
+	}
+	var err error
+	if j.names, j.first, err = j.apply(0); err != nil {
+		return nil, imageError(set, 0, err)
+	}
+	return j, nil
+}
+
+func (j *job) apply(i int) ([]string, []float64, error) {
+	frame, err := j.set.Frame(i)
+	if err != nil {
+		return nil, nil, err
+	}
+	return j.measure.Apply(frame)
+}
+
+func (j *job) finish(ctx context.Context) (*mat.Dense, error) {
+	if j.set.Len() > MaxValues/len(j.names) {
+		return nil, fmt.Errorf("%d values for each of %d images are over the limit of %d in all", len(j.names), j.set.Len(), MaxValues)
+	}
+	result := mat.NewDense(j.set.Len(), len(j.names), nil)
+	result.SetRow(0, j.first)
+	err := eachImage(ctx, "Measuring", j.set, func(i int) error {
+		if i == 0 {
+			return nil
+		}
+		names, values, err := j.apply(i)
+		if err != nil {
+			return err
+		}
+		if !slices.Equal(names, j.names) {
+			return errors.New("a measure gave other names than it did for the first image")
+		}
+		result.SetRow(i, values)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+func checkSet(set *imageset.Set) error {
+	if err := set.Check(); err != nil {
+		return err
+	}
+	if set.Len() == 0 {
+		return errors.New("the set has no images to measure")
+	}
+	return nil
+}
+
+func imageError(set *imageset.Set, i int, err error) error {
+	if set.Factors.Has("file") {
+		return fmt.Errorf("image %d of the set (%s): %w", i, set.Factors.Col("file").Text(i), err)
+	}
+	return fmt.Errorf("image %d of the set: %w", i, err)
+}
+
+// eachImage calls do for every image on all cores, and adds to an error which image it was.
+func eachImage(ctx context.Context, label string, set *imageset.Set, do func(i int) error) error {
+	bar := newPatientBar(label, set.Len())
+	defer bar.finish()
+	return parallel.For(ctx, set.Len(), func(i int) error {
+		if err := do(i); err != nil {
+			return imageError(set, i, err)
+		}
+		bar.add(1)
+		return nil
+	})
+}
+
+// A patientBar is a progress bar that appears only once the work has proved slow.
+type patientBar struct {
+	label string
+	began time.Time
+
+	mutex       sync.Mutex
+	done, total int
+	progress    *display.Progress
+}
+
+func newPatientBar(label string, total int) *patientBar {
+	return &patientBar{label: label, total: total, began: time.Now()}
+}
+
+func (b *patientBar) add(steps int) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.done += steps
+	if b.progress == nil && b.done < b.total && time.Since(b.began) > 300*time.Millisecond {
+		b.progress = display.NewProgress(b.label, b.total)
+	}
+	if b.progress != nil {
+		b.progress.Set(int64(b.done))
+	}
+}
+
+func (b *patientBar) finish() {
+	if b.progress != nil {
+		b.progress.Finish()
+	}
+}
