@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/sheen-lab/sheen/stdlib/display"
 	"github.com/sheen-lab/sheen/stdlib/img"
 	"github.com/sheen-lab/sheen/stdlib/internal/fingerprint"
 )
@@ -66,6 +67,18 @@ func UniformProbe(light Color) *Probe {
 
 // Name returns the name under which the probe appears in a table of factors.
 func (p *Probe) Name() string { return p.name }
+
+func (p *Probe) String() string { return "probe " + p.name }
+
+// Display shows the panorama, exposed so that its mean luminance is 0.25.
+func (p *Probe) Display() (display.Content, error) {
+	shown := p.panorama().Scale(0.25 / max(p.MeanLuminance(), 1e-20)).Clip().Resize(640, 320)
+	content, err := display.Of(shown)
+	if err == nil {
+		content.Data["text/plain"] = p.String()
+	}
+	return content, err
+}
 
 // Digest identifies the probe's name and content.
 func (p *Probe) Digest() string { return p.digest() }

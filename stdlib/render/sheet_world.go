@@ -174,7 +174,7 @@ func (w SheetWorld) Draw(ctx context.Context, request Request) ([]imageset.Item,
 // Item renders a sheet as the world does, and lists its factors. With [SheetWorld.Sample], it serves
 // worlds that are built on this one.
 func (w SheetWorld) Item(ctx context.Context, request Request, sheet Sheet, gloss string) (item imageset.Item, err error) {
-	item.Frame, err = sheet.render(ctx, request.Size, request.Passes)
+	item.Frame, err = sheet.render(ctx, request.Size, len(request.Passes) > 0)
 	item.Factors = w.Factors(sheet, gloss)
 	return item, err
 }

@@ -110,6 +110,8 @@ func TerrainOf(name string, heights *img.Image) (*Terrain, error) {
 // Name returns the name under which the terrain appears in a table of factors.
 func (t *Terrain) Name() string { return t.name }
 
+func (t *Terrain) String() string { return "terrain " + t.name }
+
 // Digest identifies the terrain's name and content.
 func (t *Terrain) Digest() string { return t.digest() }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/sheen-lab/sheen/stdlib/imageset"
 	"github.com/sheen-lab/sheen/stdlib/img"
 	"github.com/sheen-lab/sheen/stdlib/internal/fingerprint"
+	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
 // version is part of every set's key. It rises whenever the same settings would give other pixels.
@@ -41,7 +42,7 @@ type Request struct {
 	Scene  int
 	Size   int
 	Random *rand.Rand // the scene's own, made from the seed and the scene's number
-	Passes bool       // if false, only each frame's Image is used
+	Passes []img.Pass // what is kept of each frame besides its Image
 }
 
 // An Option changes what [Set] renders.
@@ -49,11 +50,18 @@ type Option func(*setSettings)
 
 type setSettings struct {
 	scenes, size, seed int
+	only               []int
 	keep               []img.Pass
 }
 
 // Count sets the number of scenes. The first n scenes of a larger set are the same as a set of n.
-func Count(scenes int) Option { return func(s *setSettings) { s.scenes = scenes } }
+func Count(scenes int) Option { return func(s *setSettings) { s.scenes, s.only = scenes, nil } }
+
+// Only renders just the scenes with these numbers, in place of [Count]. It gives a few scenes of a
+// large set again, at another size or with passes.
+func Only(scenes ...int) Option {
+	return func(s *setSettings) { s.scenes, s.only = len(scenes), slices.Clone(scenes) }
+}
 
 // Size sets the width and height of the images. The scenes are the same at every size.
 func Size(pixels int) Option { return func(s *setSettings) { s.size = pixels } }
@@ -89,14 +97,28 @@ func Set(ctx context.Context, world World, options ...Option) (*imageset.Set, er
 	if settings.scenes < 1 {
 		return nil, fmt.Errorf("a set needs at least one scene, not %d", settings.scenes)
 	}
+	if settings.only != nil && slices.Min(settings.only) < 0 {
+		return nil, fmt.Errorf("scenes count from 0, so there is no scene %d", slices.Min(settings.only))
+	}
 	slices.Sort(settings.keep)
 	settings.keep = slices.Compact(settings.keep)
-	return imageset.Make(ctx, imageset.Recipe{
+	set, err := imageset.Make(ctx, imageset.Recipe{
 		Name: plan.Name, Key: fingerprint.Of(version, world, plan, settings), Scenes: settings.scenes, Keep: settings.keep,
 		Draw: func(ctx context.Context, scene int) ([]imageset.Item, error) {
-			return world.Draw(ctx, Request{scene, settings.size, stream(plan.Name, settings.seed, scene), len(settings.keep) > 0})
+			if settings.only != nil {
+				scene = settings.only[scene]
+			}
+			return world.Draw(ctx, Request{scene, settings.size, stream(plan.Name, settings.seed, scene), settings.keep})
 		},
 	})
+	if err != nil || settings.only == nil {
+		return set, err
+	}
+	scenes := make([]int, set.Len())
+	for i := range scenes {
+		scenes[i] = settings.only[i*len(settings.only)/len(scenes)]
+	}
+	return set.WithFactors(table.New(table.Ints("scene", scenes...))), nil
 }
 
 func checkSize(size int) error {

@@ -1,8 +1,8 @@
-// Package storrs loads the published data of Storrs, Anderson & Fleming (2021), "Unsupervised learning
-// predicts human perception and misperception of gloss", Nature Human Behaviour 5, and holds the
-// numbers that the paper prints.
+// Package storrs holds what is particular to Storrs, Anderson & Fleming (2021), "Unsupervised learning
+// predicts human perception and misperception of gloss", Nature Human Behaviour 5: the published data
+// ([Load]), the numbers that the paper prints, and its worlds of stimuli ([Main] and the like).
 //
-// It only tidies: every analysis is in the notebook, made of general calls.
+// Every analysis is in the notebooks, made of general calls.
 package storrs
 
 import (
