@@ -12,8 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sheen-lab/sheen/kernel/internal/filelock"
-	"github.com/sheen-lab/sheen/stdlib/data"
+	"github.com/sheen-lab/sheen/stdlib/cache"
 )
 
 // Cure tells a user who has no JupyterLab how to get one.
@@ -33,10 +32,19 @@ type Jupyter string
 // Lab returns the path of jupyter-lab.
 func (j Jupyter) Lab() string { return filepath.Join(string(j), labProgram) }
 
-// privateDir returns the folder of the environment that sheen makes.
-func privateDir() (string, error) {
-	cache, err := data.CacheDir()
-	return filepath.Join(cache, "jupyter"), err
+// privateEntry returns the place of the environment that sheen makes.
+func privateEntry() (cache.Entry, error) {
+	return cache.At(cache.Label{Kind: "program", Title: "JupyterLab", Name: "jupyter", Lasting: true})
+}
+
+// Hold keeps a private JupyterLab from being pruned while this process, or the program that it
+// becomes, is running.
+func (j Jupyter) Hold() error {
+	private, err := privateEntry()
+	if err != nil || filepath.Dir(string(j)) != private.Path {
+		return nil // it is the user's own
+	}
+	return private.HoldAcrossExec()
 }
 
 // Find returns the user's JupyterLab, or else the private one that Ensure made.
@@ -51,9 +59,9 @@ func Find() (jupyter Jupyter, found bool) {
 			return jupyter, true
 		}
 	}
-	private, err := privateDir()
-	jupyter = Jupyter(filepath.Join(private, "bin"))
-	return jupyter, err == nil && exists(filepath.Join(private, readyName)) && exists(jupyter.Lab())
+	private, err := privateEntry()
+	jupyter = Jupyter(filepath.Join(private.Path, "bin"))
+	return jupyter, err == nil && exists(filepath.Join(private.Path, readyName)) && exists(jupyter.Lab())
 }
 
 func exists(path string) bool {
@@ -96,21 +104,23 @@ func Ensure(ctx context.Context, log io.Writer) (Jupyter, error) {
 	if jupyter, found := Find(); found {
 		return jupyter, nil
 	}
-	private, err := privateDir()
+	private, err := privateEntry()
 	if err != nil {
 		return "", err
 	}
-	if err := os.MkdirAll(filepath.Dir(private), 0o777); err != nil {
-		return "", err
+	if cache.Present(private.Path) && !private.Labelled() && !exists(filepath.Join(private.Path, readyName)) {
+		return "", fmt.Errorf("there is no JupyterLab, and %s, where one would be made, is not sheen's; move it, or set SHEEN_CACHE to another folder", private.Path)
 	}
-	turn, err := filelock.Wait(ctx, private+".lock", func() {
-		_, _ = fmt.Fprintln(log, "Waiting for another sheen to finish making JupyterLab")
+	private.Waiting = func() { _, _ = fmt.Fprintln(log, "Waiting for another sheen to finish making JupyterLab") }
+	var jupyter Jupyter
+	err = private.Change(ctx, func() (err error) {
+		jupyter, err = makePrivate(ctx, private.Path, log)
+		return err
 	})
-	if err != nil {
-		return "", err
-	}
-	defer turn.Close()
+	return jupyter, err
+}
 
+func makePrivate(ctx context.Context, private string, log io.Writer) (Jupyter, error) {
 	failures := []error{errors.New("there is no JupyterLab")}
 	for remaining := recipes(private); ; remaining = remaining[1:] {
 		if jupyter, found := Find(); found {

@@ -123,8 +123,8 @@ func (e Entry) Use(ctx context.Context, build Build) error {
 				_ = earlier.(*flock.Flock).Close() // it only ever read
 			}
 		}
-		if err := ctx.Err(); err != nil || Present(e.Path) {
-			return err
+		if _, err := os.Stat(e.Path); !errors.Is(err, fs.ErrNotExist) { // or else it was pruned in between
+			return errors.Join(err, ctx.Err())
 		}
 	}
 }

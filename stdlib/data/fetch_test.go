@@ -30,7 +30,7 @@ func TestFetchDownloadsOnceAndThenWorksOffline(t *testing.T) {
 	if err := FetchInto(t.Context(), classroom); err != nil {
 		t.Fatal(err)
 	}
-	if entries, _ := os.ReadDir(classroom); len(entries) != 1 {
+	if entries, _ := os.ReadDir(classroom); len(entries) != len(Sets()) {
 		t.Errorf("the folder holds %v", entries)
 	}
 	t.Setenv("SHEEN_CACHE", t.TempDir())
@@ -242,5 +242,7 @@ func ExampleSets() {
 	for _, set := range Sets() {
 		fmt.Println(set.Name, set.URL)
 	}
-	// Output: storrs2021 https://doi.org/10.5281/zenodo.4495586
+	// Output:
+	// storrs2021 https://doi.org/10.5281/zenodo.4495586
+	// light-probes https://polyhaven.com/hdris
 }

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/sheen-lab/sheen/stdlib/cache"
 	"github.com/sheen-lab/sheen/stdlib/display"
 )
 
@@ -35,10 +36,8 @@ func (f File) Download(ctx context.Context) (path string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if path, err = cachePath("downloads", digest, filepath.Base(name)); err != nil {
-		return "", err
-	}
-	if err := produce(ctx, path, func(staging string) error { return f.download(ctx, staging, digest) }); err != nil {
+	label := cache.Label{Kind: "download", Title: f.Name, Name: "downloads/" + digest + "/" + filepath.Base(name)}
+	if path, err = cached(ctx, label, func(staging string) error { return f.download(ctx, staging) }); err != nil {
 		return "", fmt.Errorf("downloading %s: %w", f.Name, err)
 	}
 	return path, nil
@@ -55,13 +54,8 @@ func (f File) Unzip(ctx context.Context) (dir string, err error) {
 	if !f.isZip() {
 		return "", fmt.Errorf("%s is not a .zip file; use Download", f.Name)
 	}
-	if dir, err = cachePath("unzipped", digest); err != nil {
-		return "", err
-	}
-	if err := produceFolder(ctx, dir, func(staging string) error { return f.placeIn(ctx, staging) }); err != nil {
-		return "", err
-	}
-	return dir, nil
+	label := cache.Label{Kind: "unzipped", Title: f.Name, Name: "unzipped/" + digest}
+	return cached(ctx, label, cache.Afresh(func(staging string) error { return f.placeIn(ctx, staging) }))
 }
 
 func (f File) isZip() bool { return strings.EqualFold(filepath.Ext(f.Name), ".zip") }
@@ -73,7 +67,7 @@ func (f File) placeIn(ctx context.Context, dir string) error {
 		return err
 	}
 	if !f.isZip() {
-		return save(ctx, dir, f.Name, func() (io.ReadCloser, error) { return os.Open(path) })
+		return copyInto(ctx, dir, f.Name, path)
 	}
 	if err := unzip(ctx, path, dir); err != nil {
 		return fmt.Errorf("unpacking %s: %w", f.Name, err)
@@ -90,7 +84,11 @@ func (f File) digest() (string, error) {
 	return hex.EncodeToString(sum), nil
 }
 
-func (f File) download(ctx context.Context, staging, digest string) error {
+func (f File) download(ctx context.Context, staging string) error {
+	digest, err := f.digest()
+	if err != nil {
+		return err
+	}
 	file, err := os.OpenFile(staging, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
 	if err != nil {
 		return err

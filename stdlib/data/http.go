@@ -83,9 +83,13 @@ func get(ctx context.Context, address string, ask func(http.Header), receive fun
 // authorise gives the token to a request for Zenodo's own address, and takes it from any other.
 func authorise(request *http.Request) {
 	request.Header.Del("Authorization")
-	if token := os.Getenv("SHEEN_ZENODO_TOKEN"); token != "" && strings.HasPrefix(request.URL.String(), site(false)+"/") {
+	if token := os.Getenv("SHEEN_ZENODO_TOKEN"); token != "" && isZenodo(request) {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
+}
+
+func isZenodo(request *http.Request) bool {
+	return strings.HasPrefix(request.URL.String(), site(false)+"/")
 }
 
 // redirect is stricter than net/http, which passes a token on to other ports, subdomains and plain HTTP.
@@ -138,7 +142,7 @@ func wait(shortest, longest time.Duration, attempt int, response *http.Response)
 func announcedWait(shortest, longest time.Duration, attempt int, response *http.Response) time.Duration {
 	duration := wait(shortest, longest, attempt, response)
 	if duration >= 3*time.Second {
-		fmt.Fprintf(os.Stderr, "Zenodo is busy; trying again in %v.\n", duration.Round(time.Second))
+		fmt.Fprintf(os.Stderr, "The server is busy; trying again in %v.\n", duration.Round(time.Second))
 	}
 	return duration
 }
@@ -152,6 +156,9 @@ func explain(response *http.Response) string {
 	isJSON := json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&answer) == nil
 	var meaning string
 	switch status := response.StatusCode; {
+	case (status == http.StatusForbidden || status == http.StatusUnauthorized) && !isZenodo(response.Request) &&
+		!strings.HasPrefix(response.Request.URL.String(), site(true)+"/"):
+		meaning = "the server or a proxy has refused the request; try later or from another network"
 	case status == http.StatusForbidden && !isJSON:
 		meaning = "Zenodo or a proxy has blocked the request, which says nothing about the record; try later or from another network"
 	case status == http.StatusForbidden || status == http.StatusUnauthorized:

@@ -33,15 +33,19 @@ func Zenodo(ctx context.Context, reference string) (*Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	var body []byte
-	err = get(ctx, address, func(h http.Header) { h.Set("Accept", "application/json") }, func(r *http.Response) (err error) {
-		body, err = io.ReadAll(io.LimitReader(r.Body, maxRecordBytes))
-		return err
-	})
+	body, err := getJSON(ctx, address)
 	if err != nil {
 		return nil, err
 	}
 	return parseRecord(address, body)
+}
+
+func getJSON(ctx context.Context, address string) (body []byte, err error) {
+	err = get(ctx, address, func(h http.Header) { h.Set("Accept", "application/json") }, func(r *http.Response) (err error) {
+		body, err = io.ReadAll(io.LimitReader(r.Body, maxRecordBytes))
+		return err
+	})
+	return body, err
 }
 
 func parseRecord(address string, body []byte) (*Record, error) {

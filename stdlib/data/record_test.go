@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/sheen-lab/sheen/stdlib/cache"
 )
 
 func TestReferences(t *testing.T) {
@@ -36,7 +38,7 @@ func TestReferences(t *testing.T) {
 
 func TestRecordedAnswers(t *testing.T) {
 	const dir = "../../../shared/data/zenodo-responses/"
-	if !present(dir) {
+	if !cache.Present(dir) {
 		t.Skip("no recorded answers in " + dir)
 	}
 	server := serve(t, func(w http.ResponseWriter, r *http.Request) {

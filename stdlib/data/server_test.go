@@ -15,6 +15,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/sheen-lab/sheen/stdlib/cache"
 )
 
 const releaseKey = "lab/gloss-v1.1.zip"
@@ -24,11 +26,16 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// serve makes handler the only Zenodo that the test can reach, and empties the cache.
+// serve makes handler the only Zenodo and Poly Haven that the test can reach, pins one probe on
+// another local server, and empties the cache.
 func serve(t *testing.T, handler http.HandlerFunc) *httptest.Server {
 	t.Helper()
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
+	probes := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(ratings) }))
+	t.Cleanup(probes.Close)
+	polyHaven = server.URL
+	pinnedProbes = []File{{"hall.hdr", int64(len(ratings)), fmt.Sprintf("md5:%x", md5.Sum(ratings)), probes.URL}}
 	t.Setenv("SHEEN_ZENODO", server.URL)
 	t.Setenv("SHEEN_CACHE", t.TempDir())
 	t.Setenv("SHEEN_DATA", "")
@@ -163,7 +170,7 @@ func checkFetchFails(t *testing.T, want string) {
 	t.Helper()
 	_, err := Fetch(t.Context(), "storrs2021")
 	checkError(t, err, want)
-	if dir := filepath.Join(os.Getenv("SHEEN_CACHE"), "data", "storrs2021"); present(dir) {
+	if dir := filepath.Join(os.Getenv("SHEEN_CACHE"), "data", "storrs2021"); cache.Present(dir) {
 		t.Errorf("a failed fetch left %s", dir)
 	}
 }

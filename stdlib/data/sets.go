@@ -1,6 +1,7 @@
 // Package data fetches published data sets, checks them and keeps them in a cache.
 //
-// [Fetch] gets a data set that sheen's notebooks use, by name; [Zenodo] opens any record on Zenodo.
+// [Fetch] gets a data set that sheen's notebooks use, by name, and [FetchProbe] a light probe;
+// [Zenodo] opens any record on Zenodo.
 package data
 
 import (
@@ -11,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/sheen-lab/sheen/stdlib/cache"
 )
 
 // A Set is an outside data set that sheen's notebooks use.
@@ -31,11 +34,24 @@ func Sets() []Set {
 		Description: "gloss judgements and model predictions of Storrs, Anderson & Fleming (2021)",
 		URL:         "https://doi.org/10.5281/zenodo.4495586",
 		Licence:     "none stated in the authors' repository; see the record",
+	}, {
+		Name:        probesSet,
+		Description: "twenty HDR panoramas from Poly Haven, indoors and outdoors, of 1024 × 512 pixels",
+		URL:         "https://polyhaven.com/hdris",
+		Licence:     "CC0",
 	}}
 }
 
+// Files lists the set's files if the manifest itself fixes them. Otherwise its record does.
+func (s Set) Files() []File {
+	if s.Name == probesSet {
+		return slices.Clone(pinnedProbes)
+	}
+	return nil
+}
+
 // In reports whether a folder of data sets holds this one.
-func (s Set) In(dir string) bool { return present(filepath.Join(dir, s.Name)) }
+func (s Set) In(dir string) bool { return cache.Present(filepath.Join(dir, s.Name)) }
 
 // LocalDir returns the folder of data sets that SHEEN_DATA names, or "" if that is not set.
 // It is an error if there is no such folder, so that a slip of the pen does not start a download.
@@ -75,13 +91,13 @@ func FetchInto(ctx context.Context, dir string, names ...string) error {
 		sets = Sets()
 	}
 	for _, set := range sets {
-		err := produceFolder(ctx, filepath.Join(dir, set.Name), func(staging string) error {
+		err := cache.Produce(ctx, filepath.Join(dir, set.Name), cache.Afresh(func(staging string) error {
 			source, err := set.fetch(ctx)
 			if err != nil {
 				return err
 			}
 			return os.CopyFS(staging, interruptibleFS{ctx, os.DirFS(source)})
-		})
+		}))
 		if err != nil {
 			return err
 		}
@@ -108,11 +124,8 @@ func (s Set) fetch(ctx context.Context) (string, error) {
 	if local != "" && s.In(local) {
 		return filepath.Join(local, s.Name), nil
 	}
-	dir, err := cachePath("data", s.Name)
-	if err != nil {
-		return "", err
-	}
-	err = produceFolder(ctx, dir, func(staging string) error { return s.download(ctx, staging) })
+	label := cache.Label{Kind: "data set", Title: s.Name, Name: "data/" + s.Name}
+	dir, err := cached(ctx, label, cache.Afresh(func(staging string) error { return s.download(ctx, staging) }))
 	switch {
 	case err == nil:
 		return dir, nil
@@ -125,6 +138,9 @@ func (s Set) fetch(ctx context.Context) (string, error) {
 }
 
 func (s Set) download(ctx context.Context, dir string) error {
+	if s.Name == probesSet {
+		return downloadProbes(ctx, dir)
+	}
 	record, err := Zenodo(ctx, s.URL)
 	if err != nil {
 		return err

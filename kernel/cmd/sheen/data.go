@@ -33,8 +33,14 @@ func dataCommand() *cobra.Command {
 
 func listData(command *cobra.Command, _ []string) {
 	for _, set := range data.Sets() {
-		say(command, "%s\n  %s\n  url       %s\n  checksum  %s\n  licence   %s",
-			set.Name, set.Description, set.URL, cmp.Or(set.Checksum, "as its record states"), set.Licence)
+		checksum := cmp.Or(set.Checksum, "as its record states")
+		if len(set.Files()) > 0 {
+			checksum = "for each file, below"
+		}
+		say(command, "%s\n  %s\n  url       %s\n  checksum  %s\n  licence   %s", set.Name, set.Description, set.URL, checksum, set.Licence)
+		for _, file := range set.Files() {
+			say(command, "  file      %s  %s", file.Checksum, file.URL)
+		}
 	}
 }
 

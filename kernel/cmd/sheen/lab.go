@@ -55,6 +55,9 @@ func openLab(ctx context.Context, command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if err := jupyter.Hold(); err != nil {
+		command.PrintErrf("`sheen cache prune --all` will not see that JupyterLab is running: %v\n", err)
+	}
 	if err := jupyter.Trust(ctx, copied); err != nil {
 		command.PrintErrf("Some saved figures may stay hidden until their cells are run: %v\n", err)
 	}
