@@ -26,7 +26,7 @@ const (
 // An exportNote has what PNG and CSV files cannot hold. Each part counts only while the files that
 // it goes with are as they were written, so a user's edits always show.
 type exportNote struct {
-	Pixels string // the set's digest
+	Pixels string // the set's PixelDigest
 	Images string // that of the PNG files
 	Passes bool   // whether the exact pixels are in passesFolder
 	Table  string // the digest of exportTable
@@ -80,7 +80,7 @@ func (s *Set) exportFactors(f *folder) (note exportNote, err error) {
 	}
 	var values []float64
 	note.Columns, values = encodeFactors(factors.Drop(fileColumn))
-	note.Pixels, note.Values = s.Digest(), recast[byte](values)
+	note.Pixels, note.Values = s.PixelDigest(), recast[byte](values)
 	note.Passes = len(s.layers) > 1 || s.layers[0].Type != bytesType || s.Space() != img.SRGB
 	note.Table, err = tableDigest(f)
 	return note, err
@@ -170,7 +170,7 @@ func (n exportNote) openPasses(ctx context.Context, dir string, size *image.Poin
 	switch {
 	case err != nil:
 		return nil, err
-	case set.Digest() != n.Pixels:
+	case set.PixelDigest() != n.Pixels:
 		return nil, fmt.Errorf("its folder %q holds another set", passesFolder)
 	case size != nil:
 		return set.Resize(ctx, size.X, size.Y)

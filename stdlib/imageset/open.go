@@ -103,7 +103,7 @@ func (s *Set) Resize(ctx context.Context, width, height int) (*Set, error) {
 	if s.Shape().Width == width && s.Shape().Height == height {
 		return s, nil
 	}
-	recipe := Recipe{Key: digestOf("resize", pixelsVersion, s.Digest(), size), Keep: s.Passes(), bytes: []img.Pass{}}
+	recipe := Recipe{Key: digestOf("resize", pixelsVersion, s.PixelDigest(), size), Keep: s.Passes(), bytes: []img.Pass{}}
 	for _, l := range s.layers {
 		if l.Type == bytesType {
 			recipe.bytes = append(recipe.bytes, l.Pass)

@@ -153,9 +153,15 @@ func (s *Set) Check() error {
 	return nil
 }
 
-// Digest identifies the pixels of the images and their passes, in order, as 64 hexadecimal digits.
-// It covers neither the factors nor the name, and is quick, since it reads no pixels.
+// Digest identifies the images, their passes and their factors, in order, as 64 hexadecimal digits.
+// It is quick, since it reads the pixels' checksums and not the pixels.
 func (s *Set) Digest() string {
+	columns, values := encodeFactors(s.view().Factors)
+	return digestOf(s.PixelDigest(), fmt.Sprintf("%q", columns), sha256.Sum256(recast[byte](values)))
+}
+
+// PixelDigest is like [Set.Digest], but leaves out the factors.
+func (s *Set) PixelDigest() string {
 	hash := sha256.New()
 	for _, l := range s.layers {
 		described := fmt.Appendf(nil, "%s %d %v %s %s\n", l.Pass, s.count, l.Shape, l.Space, l.Type)

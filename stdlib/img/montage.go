@@ -113,7 +113,7 @@ func (m *Montage) String() string {
 	lines := []string{cmp.Or(m.title, fmt.Sprintf("montage of %d images", len(m.images)))}
 	for _, caption := range m.captions {
 		if caption != "" {
-			lines = append(lines, "  "+strings.ReplaceAll(caption, "\n", ", "))
+			lines = append(lines, "  "+strings.ReplaceAll(strings.TrimSpace(caption), "\n", ", "))
 		}
 	}
 	return strings.Join(lines, "\n")
