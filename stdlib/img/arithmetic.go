@@ -95,13 +95,7 @@ func (m *Image) Clip() *Image {
 // Above returns a mask in [Data]: 1 where a value is greater than level, and 0 elsewhere.
 func (m *Image) Above(level float64) *Image {
 	threshold := finite("a level", level)
-	mask := m.mapValues(2, func(dst, src []float32) {
-		for i, v := range src {
-			if v > threshold {
-				dst[i] = 1
-			}
-		}
-	})
+	mask := m.mapValues(1, func(dst, src []float32) { vec.Above(dst, src, threshold) })
 	mask.Space = Data
 	return mask
 }

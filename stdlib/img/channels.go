@@ -18,7 +18,11 @@ func (m *Image) Channel(c int) *Image {
 	if m.Channels == 1 {
 		return m.Clone()
 	}
-	return m.mapColors(m.Space, func(dst, red, green, blue []float32) { copy(dst, [...][]float32{red, green, blue}[c]) })
+	return m.mapColors(m.Space, func(dst, colors []float32) {
+		for i := range dst {
+			dst[i] = colors[3*i+c]
+		}
+	})
 }
 
 // RGB makes a colour image of three grey ones, of one size and space.
@@ -44,28 +48,13 @@ func (m *Image) Saturation() *Image {
 	if m.Channels == 1 {
 		return New(m.Width, m.Height, 1, Data)
 	}
-	return m.mapColors(Data, func(dst, red, green, blue []float32) {
-		vec.Max(dst, red, green, blue)
-		vec.Min(red, red, green, blue)
-		subtract(red, dst, red)
-		vec.Ratio(dst, red, dst)
-	})
+	return m.mapColors(Data, vec.Saturation)
 }
 
-// mapColors returns a grey image, which convert makes a stretch at a time from copies of the channels.
-func (m *Image) mapColors(space Space, convert func(dst, red, green, blue []float32)) *Image {
-	const stretch = 512 // pixels: the copies stay in the fastest cache
+// mapColors returns a grey image, which convert makes a stretch at a time from a colour one.
+func (m *Image) mapColors(space Space, convert func(dst, colors []float32)) *Image {
 	result := New(m.Width, m.Height, 1, space)
-	m.inBands(1, func(from, to int) {
-		dst, src := result.rows(from, to), m.rows(from, to)
-		planes := new([3][stretch]float32)
-		for start := 0; start < len(dst); start += stretch {
-			n := min(stretch, len(dst)-start)
-			red, green, blue := planes[0][:n], planes[1][:n], planes[2][:n]
-			vec.Split(red, green, blue, src[3*start:][:3*n])
-			convert(dst[start:][:n], red, green, blue)
-		}
-	})
+	m.inBands(1, func(from, to int) { convert(result.rows(from, to), m.rows(from, to)) })
 	return result
 }
 

@@ -54,7 +54,7 @@ func (m *Image) Check() error {
 	if err := m.checkFit(); err != nil {
 		return err
 	}
-	if vec.Sum(m.Pix)*0 == 0 {
+	if vec.Finite(m.Pix) {
 		return nil
 	}
 	i := slices.IndexFunc(m.Pix, func(v float32) bool { return v*0 != 0 })

@@ -76,14 +76,9 @@ func (m *Image) Grey() *Image {
 	if m.Channels == 1 {
 		return m.Clone()
 	}
-	weights := []float32{1, 0.299, 0.114}
+	var red, blue float32 = 0.299, 0.114
 	if m.Space == Linear {
-		weights = []float32{1, 0.2126, 0.0722}
+		red, blue = 0.2126, 0.0722
 	}
-	// Green plus shares of the differences from it is exact for a grey pixel.
-	return m.mapColors(m.Space, func(dst, red, green, blue []float32) {
-		subtract(red, red, green)
-		subtract(blue, blue, green)
-		vec.Mix(dst, weights, green, red, blue)
-	})
+	return m.mapColors(m.Space, func(dst, colors []float32) { vec.Grey(dst, colors, red, blue) })
 }

@@ -3,6 +3,7 @@ package measure
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/sheen-lab/sheen/stdlib/img"
@@ -19,14 +20,11 @@ func LuminanceHistogram(options ...Option) Measure {
 	}
 	bins := int(settings[0])
 	return pictureMeasure{names: binNames("luminance", bins), compute: func(m *img.Image) []float64 {
-		counts, scale := make(tally, bins), float64(bins)
-		var stretch [1024]float32
-		for rest := greyOf(m).Pix; len(rest) > 0; rest = rest[min(len(rest), len(stretch)):] {
-			clipped := stretch[:min(len(rest), len(stretch))]
-			vec.Clamp(clipped, rest, 0, math.Nextafter32(1, 0))
-			for i, v := range clipped {
-				counts[int(float64(v)*scale)][i&3]++
-			}
+		counts := make(tally, bins)
+		var stretch [512]float32
+		for values := range slices.Chunk(greyOf(m).Pix, len(stretch)) {
+			vec.Clamp(stretch[:len(values)], values, 0, 1)
+			counts.addValues(stretch[:len(values)])
 		}
 		return counts.shares(m.Width * m.Height)
 	}}
@@ -75,8 +73,8 @@ func OrientationHistogram(options ...Option) Measure {
 // of a circle, from 0 to 4, which takes one division and rises with the angle. That way is cut into
 // cells so short that at most one bin begins in each.
 type dial []struct {
-	bin  int32
-	next float32 // where the next bin begins
+	bin  uint32
+	next uint32 // the bits of the float32 at which the next bin begins
 }
 
 func aroundDiamond(h, v float32) float32 {
@@ -99,7 +97,7 @@ func newDial(bins int) dial {
 		for bin+1 < bins && int(start(bin+1)*float32(bins)) < cell {
 			bin++
 		}
-		d[cell].bin, d[cell].next = int32(bin), start(bin+1)
+		d[cell].bin, d[cell].next = uint32(bin), math.Float32bits(start(bin+1))
 	}
 	return d
 }
@@ -110,17 +108,26 @@ func (d dial) count(counts tally, h, v []float32) {
 		way := aroundDiamond(down, v[x])
 		if way >= 0 { // not 0 / 0
 			cell := d[int(way*cellsPerUnit)]
-			bin := cell.bin
-			if way >= cell.next {
-				bin++
-			}
-			counts[bin][x&3]++
+			// Positive floats sort as their bits do, and a borrow is quicker than a branch.
+			counts[cell.bin+(cell.next-1-math.Float32bits(way))>>31][x&3]++
 		}
 	}
 }
 
 // A tally has four counters for each bin, so that alike neighbours do not wait for each other.
 type tally [][4]int32
+
+// addValues counts values from 0 to 1 in equal bins.
+func (t tally) addValues(values []float32) {
+	scale, last := float64(len(t)), uint(len(t)-1)
+	for i, v := range values {
+		bin := uint(int(float64(v) * scale))
+		if bin > last {
+			bin = last
+		}
+		t[bin][i&3]++
+	}
+}
 
 func (t tally) shares(pixels int) []float64 {
 	shares := make([]float64, len(t))

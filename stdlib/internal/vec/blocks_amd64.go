@@ -55,9 +55,9 @@ func mulBlocks(dst, a, b []float32) (done int) {
 	return done
 }
 
-func ratioBlocks(dst, a, b []float32) (done int) {
+func aboveBlocks(dst, src []float32, level float32) (done int) {
 	if done = whole(len(dst), 8); done > 0 {
-		ratioAVX2(dst, a, b)
+		aboveAVX2(dst, src, level)
 	}
 	return done
 }
@@ -69,11 +69,25 @@ func clampBlocks(dst, src []float32, low, high float32) (done int) {
 	return done
 }
 
-func splitBlocks(first, second, third, src []float32) (done int) {
-	if done = whole(len(first), 8); done > 0 {
-		splitAVX2(first, second, third, src)
+func greyBlocks(dst, colors []float32, red, blue float32) (done int) {
+	if done = whole(len(dst), 8); done > 0 {
+		greyAVX2(dst, colors, red, blue)
 	}
 	return done
+}
+
+func saturationBlocks(dst, colors []float32) (done int) {
+	if done = whole(len(dst), 8); done > 0 {
+		saturationAVX2(dst, colors)
+	}
+	return done
+}
+
+func finiteBlocks(values []float32) (done int, zero float32) {
+	if done = whole(len(values), 32); done > 0 {
+		zero = finiteAVX2(values)
+	}
+	return done, zero
 }
 
 func sumBlocks(values []float32) (done int, sum float64) {
@@ -109,13 +123,19 @@ func maxAVX2(dst []float32, rows [][]float32)
 func mulAVX2(dst, a, b []float32)
 
 //go:noescape
-func ratioAVX2(dst, a, b []float32)
+func aboveAVX2(dst, src []float32, level float32)
 
 //go:noescape
 func clampAVX2(dst, src []float32, low, high float32)
 
 //go:noescape
-func splitAVX2(first, second, third, src []float32)
+func greyAVX2(dst, colors []float32, red, blue float32)
+
+//go:noescape
+func saturationAVX2(dst, colors []float32)
+
+//go:noescape
+func finiteAVX2(values []float32) (zero float32)
 
 //go:noescape
 func sumAVX2(values []float32) (sum float64)

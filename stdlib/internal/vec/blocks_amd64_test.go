@@ -47,9 +47,10 @@ func TestAssemblyMatchesPlainGo(t *testing.T) {
 		bothWays(t, "Min", length, func(dst []float32) { Min(dst, rows...) })
 		bothWays(t, "Max", length, func(dst []float32) { Max(dst, rows...) })
 		bothWays(t, "Mul", length, func(dst []float32) { Mul(dst, pair[0], pair[1]) })
-		bothWays(t, "Ratio", length, func(dst []float32) { Ratio(dst, pair[0], pair[1]) })
+		bothWays(t, "Above", length, func(dst []float32) { Above(dst, pair[0], 0.2) })
 		bothWays(t, "Clamp", length, func(dst []float32) { Clamp(dst, pair[0], -0.5, 1) })
-		bothWays(t, "Split", 3*length, func(dst []float32) { Split(dst[:length], dst[length:2*length], dst[2*length:], pair[0]) })
+		bothWays(t, "Grey", length, func(dst []float32) { Grey(dst, pair[0], 0.3, 0.1) })
+		bothWays(t, "Saturation", length, func(dst []float32) { Saturation(dst, pair[0]) })
 		var sums [2][4]float64
 		for i := range sums {
 			accelerated = i == 1
@@ -69,5 +70,20 @@ func TestClampKeepsNaN(t *testing.T) {
 	Clamp(values, values, 0, 1)
 	if slices.ContainsFunc(values, func(v float32) bool { return !math.IsNaN(float64(v)) }) {
 		t.Errorf("got %v", values)
+	}
+}
+
+func TestFiniteSeesEveryPlace(t *testing.T) {
+	values := slices.Repeat([]float32{math.MaxFloat32, -1, 0}, 25)
+	if !Finite(values) {
+		t.Error("finite values were refused")
+	}
+	for i := range values {
+		for _, bad := range []float64{math.NaN(), math.Inf(1), math.Inf(-1)} {
+			spoilt := slices.Clone(values)
+			if spoilt[i] = float32(bad); Finite(spoilt) {
+				t.Errorf("%v at %d went unseen", bad, i)
+			}
+		}
 	}
 }

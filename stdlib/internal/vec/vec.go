@@ -1,7 +1,7 @@
 // Package vec holds a few loops over slices of floats, in AVX2 where the processor has it.
 //
 // The length of dst is the amount of work, and every source must be at least as long. dst may be
-// one of the sources, but must not overlap one in any other way. Apart from [Sum] and [Powers],
+// a source of its own length, but must not overlap one in any other way. Apart from [Sum] and [Powers],
 // which add in another order, the results are the same to the bit on every machine: no product is
 // fused with a sum.
 package vec
@@ -81,12 +81,12 @@ func Mul(dst, a, b []float32) {
 	}
 }
 
-// Ratio sets dst to a over b where b is above zero, and to zero elsewhere.
-func Ratio(dst, a, b []float32) {
-	checkRows([][]float32{a, b}, 2, len(dst))
-	for i := ratioBlocks(dst, a, b); i < len(dst); i++ {
-		if b[i] > 0 {
-			dst[i] = a[i] / b[i]
+// Above sets dst to 1 where src is greater than level, and to 0 elsewhere.
+func Above(dst, src []float32, level float32) {
+	checkRows([][]float32{src}, 1, len(dst))
+	for i := aboveBlocks(dst, src, level); i < len(dst); i++ {
+		if src[i] > level {
+			dst[i] = 1
 		} else {
 			dst[i] = 0
 		}
@@ -101,15 +101,39 @@ func Clamp(dst, src []float32, low, high float32) {
 	}
 }
 
-// Split deals the values of src in turn to first, second and third.
-func Split(first, second, third, src []float32) {
-	checkRows([][]float32{first, second, third}, 3, len(src)/3)
-	for i := splitBlocks(first[:len(src)/3], second, third, src); i < len(src)/3; i++ {
-		first[i], second[i], third[i] = src[3*i], src[3*i+1], src[3*i+2]
+// Grey sets dst to the weighted mean of each three values of colors. Green has the weight that red
+// and blue leave, and three equal values give exactly that value.
+func Grey(dst, colors []float32, red, blue float32) {
+	checkRows([][]float32{colors}, 1, 3*len(dst))
+	for i := greyBlocks(dst, colors, red, blue); i < len(dst); i++ {
+		p := (*[3]float32)(colors[3*i:])
+		dst[i] = p[1] + float32(red*(p[0]-p[1])) + float32(blue*(p[2]-p[1]))
 	}
 }
 
-// Sum adds the values in double precision. It is finite if and only if they all are.
+// Saturation sets dst to (max − min) / max of each three values of colors, or to 0 where none is
+// above zero.
+func Saturation(dst, colors []float32) {
+	checkRows([][]float32{colors}, 1, 3*len(dst))
+	for i := saturationBlocks(dst, colors); i < len(dst); i++ {
+		p := (*[3]float32)(colors[3*i:])
+		dst[i] = 0
+		if most := max(p[0], p[1], p[2]); most > 0 {
+			dst[i] = (most - min(p[0], p[1], p[2])) / most
+		}
+	}
+}
+
+// Finite reports whether no value is infinite or NaN.
+func Finite(values []float32) bool {
+	done, zero := finiteBlocks(values)
+	for _, v := range values[done:] {
+		zero += v * 0
+	}
+	return zero == 0
+}
+
+// Sum adds the values in double precision.
 func Sum(values []float32) float64 {
 	done, sum := sumBlocks(values)
 	for _, v := range values[done:] {

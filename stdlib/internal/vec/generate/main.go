@@ -8,12 +8,16 @@ import (
 	"bytes"
 	"fmt"
 	"log"
+	"math"
 	"os"
 	"strconv"
 	"strings"
 )
 
-const vectorBytes = 32
+const (
+	vectorBytes = 32
+	isLess      = "VCMPPS $1," // whether its second operand is less than its first
+)
 
 var out bytes.Buffer
 
@@ -24,10 +28,12 @@ func main() {
 	fold("fold64", "PD", "VBROADCASTSD", 8)
 	pick("min", "VMINPS")
 	pick("max", "VMAXPS")
-	pairs("mul", "VMULPS (DX)(AX*1), Y0, Y0")
-	pairs("ratio", "VMOVUPS (DX)(AX*1), Y1; VDIVPS Y1, Y0, Y0; VXORPS Y2, Y2, Y2; VCMPPS $1, Y1, Y2, Y1; VANDPS Y1, Y0, Y0")
+	mul()
+	above()
 	clamp()
-	split()
+	grey()
+	saturation()
+	finite()
 	sum()
 	powers()
 	if err := os.WriteFile("blocks_amd64.s", out.Bytes(), 0o666); err != nil {
@@ -133,10 +139,17 @@ func transform(instructions string) {
 	emit("VZEROUPPER; RET")
 }
 
-func pairs(name, instructions string) {
-	begin(name, "dst", 72, 4)
+func mul() {
+	begin("mul", "dst", 72, 4)
 	emit("MOVQ a_base+24(FP), SI; MOVQ b_base+48(FP), DX")
-	transform(instructions)
+	transform("VMULPS (DX)(AX*1), Y0, Y0")
+}
+
+func above() {
+	begin("above", "dst", 52, 4)
+	emit("MOVQ src_base+24(FP), SI; VBROADCASTSS level+48(FP), Y1")
+	emit("MOVQ $%#x, DX; VMOVQ DX, X2; VBROADCASTSS X2, Y2", math.Float32bits(1))
+	transform(isLess + " Y0, Y1, Y0; VANDPS Y2, Y0, Y0")
 }
 
 func clamp() {
@@ -145,11 +158,11 @@ func clamp() {
 	transform("VMAXPS Y0, Y1, Y0; VMINPS Y0, Y2, Y0") // this order of operands passes NaN on
 }
 
-// split loads eight pixels. Each channel lies in different lanes of the three vectors, so two
-// blends gather it and a permutation puts it in order.
-func split() {
-	begin("split", "first", 96, 4)
-	emit("MOVQ second_base+24(FP), R8; MOVQ third_base+48(FP), R9; MOVQ src_base+72(FP), SI")
+// fromColors stores what the instructions leave in Y0, which find eight pixels' channels in Y3 to
+// Y5. Each channel lies in different lanes of the three vectors that are loaded, so two blends
+// gather it and a permutation puts it in order.
+func fromColors(instructions string) {
+	emit("MOVQ colors_base+24(FP), SI")
 	var masks [3][3]int
 	for channel := range 3 {
 		order := 0
@@ -162,13 +175,34 @@ func split() {
 	}
 	loop(1, func() {
 		each(3, "VMOVUPS @(SI), Y#")
-		for channel, dst := range []string{"DI", "R8", "R9"} {
-			emit("VBLENDPS $%#x, Y1, Y0, Y3; VBLENDPS $%#x, Y2, Y3, Y3", masks[channel][1], masks[channel][2])
-			emit("VPERMPS Y3, Y%d, Y3; VMOVUPS Y3, (%s)(AX*1)", 8+channel, dst)
+		for channel, mask := range masks {
+			emit("VBLENDPS $%#x, Y1, Y0, Y6; VBLENDPS $%#x, Y2, Y6, Y6; VPERMPS Y6, Y%d, Y%d", mask[1], mask[2], 8+channel, 3+channel)
 		}
-		emit("ADDQ $%d, SI", 3*vectorBytes)
+		emit("%s; VMOVUPS Y0, (DI)(AX*1); ADDQ $%d, SI", instructions, 3*vectorBytes)
 	})
 	emit("VZEROUPPER; RET")
+}
+
+func grey() {
+	begin("grey", "dst", 56, 4)
+	emit("VBROADCASTSS red+48(FP), Y11; VBROADCASTSS blue+52(FP), Y12")
+	fromColors("VSUBPS Y4, Y3, Y3; VSUBPS Y4, Y5, Y5; VMULPS Y11, Y3, Y3; VMULPS Y12, Y5, Y5; VADDPS Y3, Y4, Y0; VADDPS Y5, Y0, Y0")
+}
+
+func saturation() {
+	begin("saturation", "dst", 48, 4)
+	emit("VXORPS Y11, Y11, Y11")
+	fromColors("VMAXPS Y3, Y4, Y1; VMAXPS Y5, Y1, Y1; VMINPS Y3, Y4, Y0; VMINPS Y5, Y0, Y0; " +
+		"VSUBPS Y0, Y1, Y0; VDIVPS Y1, Y0, Y0; " + isLess + " Y1, Y11, Y1; VANDPS Y1, Y0, Y0")
+}
+
+// finite gathers the bits of each value minus itself, which is 0 or NaN.
+func finite() {
+	begin("finite", "values", 28, 4)
+	each(4, "VXORPS Y#, Y#, Y#")
+	loop(4, func() { each(4, "VMOVUPS @(DI)(AX*1), ~; VSUBPS ~, ~, ~; VORPS ~, Y#, Y#") })
+	emit("VORPS Y1, Y0, Y0; VORPS Y3, Y2, Y2; VORPS Y2, Y0, Y0; VEXTRACTF128 $1, Y0, X1; VORPS X1, X0, X0")
+	emit("VHADDPS X0, X0, X0; VHADDPS X0, X0, X0; VMOVSS X0, zero+24(FP); VZEROUPPER; RET")
 }
 
 // total stores the sum of the four doubles in a register as a result.
