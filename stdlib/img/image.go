@@ -51,7 +51,7 @@ func checkShape(width, height, channels int) error {
 // Check reports what is wrong with an image that was filled in by other code: a shape that does
 // not fit its pixels, or a value that is not finite.
 func (m *Image) Check() error {
-	if err := m.checkFit(); err != nil {
+	if err := m.CheckShape(); err != nil {
 		return err
 	}
 	if vec.Finite(m.Pix) {
@@ -61,7 +61,8 @@ func (m *Image) Check() error {
 	return fmt.Errorf("the pixel at x = %d, y = %d is %v", i/m.Channels%m.Width, i/m.Channels/m.Width, m.Pix[i])
 }
 
-func (m *Image) checkFit() error {
+// CheckShape is [Image.Check] without reading the values.
+func (m *Image) CheckShape() error {
 	if m == nil {
 		return errors.New("the image is nil")
 	}
@@ -76,7 +77,7 @@ func (m *Image) checkFit() error {
 
 // mustFit panics if the image is nil, or its shape does not fit its pixels.
 func (m *Image) mustFit() {
-	if err := m.checkFit(); err != nil {
+	if err := m.CheckShape(); err != nil {
 		panic(err)
 	}
 }

@@ -68,17 +68,22 @@ func (m *Image) To(space Space) *Image {
 	return converted
 }
 
-// Grey returns one channel in the same space: for a [Linear] image its luminance,
-// 0.2126 R + 0.7152 G + 0.0722 B, and for any other its luma, 0.299 R + 0.587 G + 0.114 B, which is
-// what the papers and MATLAB's rgb2gray call luminance.
+// GreyWeights returns the shares of the channels in grey: those of luminance for [Linear], and for
+// any other space those of luma, which is what the papers and MATLAB's rgb2gray call luminance.
+func (s Space) GreyWeights() (red, green, blue float32) {
+	if s == Linear {
+		return 0.2126, 0.7152, 0.0722
+	}
+	return 0.299, 0.587, 0.114
+}
+
+// Grey returns one channel in the same space: 0.2126 R + 0.7152 G + 0.0722 B for a [Linear] image,
+// and 0.299 R + 0.587 G + 0.114 B for any other.
 func (m *Image) Grey() *Image {
 	m.mustFit()
 	if m.Channels == 1 {
 		return m.Clone()
 	}
-	var red, blue float32 = 0.299, 0.114
-	if m.Space == Linear {
-		red, blue = 0.2126, 0.0722
-	}
+	red, _, blue := m.Space.GreyWeights()
 	return m.mapColors(m.Space, func(dst, colors []float32) { vec.Grey(dst, colors, red, blue) })
 }

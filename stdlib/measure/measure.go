@@ -80,19 +80,25 @@ func checkDistinct(names []string) error {
 	return nil
 }
 
+var errNilFrame = errors.New("the frame is nil")
+
 // passOf returns a pass that is there and holds only finite values.
 func passOf(frame *img.Frame, pass img.Pass) (*img.Image, error) {
+	return checkedPass(frame, pass, (*img.Image).Check)
+}
+
+func checkedPass(frame *img.Frame, pass img.Pass, check func(*img.Image) error) (*img.Image, error) {
 	switch {
 	case frame == nil:
-		return nil, errors.New("the frame is nil")
+		return nil, errNilFrame
 	case pass == img.Picture:
-		return frame.Image, frame.Image.Check()
+		return frame.Image, check(frame.Image)
 	}
 	m, err := frame.Get(pass)
 	if err != nil {
 		return nil, err
 	}
-	if err := m.Check(); err != nil {
+	if err := check(m); err != nil {
 		return nil, fmt.Errorf("the %s pass: %w", pass, err)
 	}
 	return m, nil
@@ -158,7 +164,7 @@ type joined []Measure
 
 func (j joined) Apply(frame *img.Frame) (names []string, values []float64, err error) {
 	if frame == nil {
-		return nil, nil, errors.New("the frame is nil")
+		return nil, nil, errNilFrame
 	}
 	for _, measure := range j {
 		if measure == nil {
