@@ -34,13 +34,13 @@ type landscape struct {
 }
 
 func newLandscape(d dice, kind landKind) *landscape {
-	elevation := d.between(20, 70)
+	elevation := d.between(25, 70)
 	sin, cos := sinCos(float64(elevation))
 	l := &landscape{
 		kind: kind, seed: d.Uint32(), sun: d.onGround(cos).add(Vector{Y: sin}),
 		sunlight: Color{1, 0.72, 0.45}.mix(Color{1, 0.96, 0.9}, smoothStep(15, 50, elevation)).scale(d.between(2.5, 6)),
 		zenith:   d.near(Color{0.22, 0.42, 0.95}, 0.15), horizon: d.near(Color{0.95, 1.1, 1.3}, 0.08),
-		cloudless: d.between(-0.05, 0.35), hills: d.between(0.04, 0.16),
+		cloudless: d.between(0, 0.3), hills: d.between(0.04, 0.16),
 		soil: d.near(Color{0.26, 0.19, 0.11}, 0.2), growth: d.near(Color{0.11, 0.16, 0.04}, 0.3),
 	}
 	switch kind {
@@ -120,8 +120,8 @@ func (l *landscape) sky(direction Vector) Color {
 	if cloud <= 0 {
 		return clear
 	}
-	lit := l.sunlight.scale((0.45 + glow) * (1 - 0.75*smoothStep(0.1, 0.6, cloud))).add(l.horizon.scale(0.4))
-	return clear.mix(lit, smoothStep(0, 0.2, cloud)*smoothStep(0, 0.12, direction.Y))
+	lit := l.sunlight.mix(Grey(float64(l.sunlight.G)), 0.6).scale(0.25 + 2*glow + 1.3*min(cloud, 0.7))
+	return clear.mix(lit, smoothStep(0, 0.3, cloud)*smoothStep(0, 0.12, direction.Y))
 }
 
 // cloud is positive, and thicker the higher it is, where there is cloud.

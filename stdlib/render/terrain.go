@@ -50,7 +50,7 @@ func Bumps(seed int, width float64) *Terrain {
 func Landform(seed int) *Terrain {
 	return newTerrain(fmt.Sprint("landform ", seed), nil, func() *img.Image {
 		d := dice{stream("landform", seed, 0)}
-		width := float64(d.between(0.7, 1.5))
+		width := float64(d.between(0.45, 1))
 		heights, second := smoothNoise(d, width), smoothNoise(d, 1.5*width)
 		sin, cos := sinCos(360 * d.Float64())
 		pitch := SheetWidth / (1.1 * float32(width) * terrainCells)

@@ -16,14 +16,15 @@ const (
 	probeMean    = 0.5
 )
 
-// The paper's sheet and probes are not published. These stand-ins were chosen so that pixel
-// statistics tell gloss about as well as they do in the paper; docs/storrs.md has the figures.
+// The paper's sheet and probes are not published. These stand-ins and their exposures were chosen
+// so that pixel statistics tell gloss about as well as in the paper; see docs/storrs.md.
 var (
 	mainTerrain = sync.OnceValue(func() *render.Terrain { return render.Bumps(0, 0.8) })
 	mainProbes  = sync.OnceValue(func() []*render.Probe {
-		return render.Balance(probeMean, []*render.Probe{
-			render.Outdoor(4), render.Outdoor(5), render.Outdoor(11), render.Outdoor(18), render.Indoor(1), render.Indoor(12),
-		})
+		return []*render.Probe{
+			render.Outdoor(5).Balanced(0.45), render.Outdoor(11).Balanced(0.65), render.Outdoor(16).Balanced(0.65),
+			render.Outdoor(22).Balanced(0.3), render.Indoor(1).Balanced(0.45), render.Indoor(4).Balanced(0.65),
+		}
 	})
 )
 
