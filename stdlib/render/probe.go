@@ -72,7 +72,7 @@ func (p *Probe) String() string { return "probe " + p.name }
 
 // Display shows the panorama, exposed so that its mean luminance is 0.25.
 func (p *Probe) Display() (display.Content, error) {
-	shown := p.panorama().Scale(0.25 / max(p.MeanLuminance(), 1e-20)).Clip().Resize(640, 320)
+	shown := p.panorama().Scale(0.25/max(p.MeanLuminance(), 1e-20)).Clip().Resize(640, 320)
 	content, err := display.Of(shown)
 	if err == nil {
 		content.Data["text/plain"] = p.String()

@@ -115,13 +115,13 @@ func (l *landscape) daylight(normal Vector, sunny float32) Color {
 func (l *landscape) sky(direction Vector) Color {
 	low := 1 - direction.Y
 	glow := 1 / (1 + 60*(1-direction.dot(l.sun)))
-	clear := l.zenith.mix(l.horizon, low*low*low).add(l.sunlight.scale(0.5 * glow))
+	blue := l.zenith.mix(l.horizon, low*low*low).add(l.sunlight.scale(0.5 * glow))
 	cloud := l.cloud(direction)
 	if cloud <= 0 {
-		return clear
+		return blue
 	}
 	lit := l.sunlight.mix(Grey(float64(l.sunlight.G)), 0.6).scale(0.25 + 2*glow + 1.3*min(cloud, 0.7))
-	return clear.mix(lit, smoothStep(0, 0.3, cloud)*smoothStep(0, 0.12, direction.Y))
+	return blue.mix(lit, smoothStep(0, 0.3, cloud)*smoothStep(0, 0.12, direction.Y))
 }
 
 // cloud is positive, and thicker the higher it is, where there is cloud.
