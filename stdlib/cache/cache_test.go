@@ -79,7 +79,7 @@ func TestPruneLeavesWhatIsNotSheens(t *testing.T) {
 	dir := emptyCache(t)
 	aged(t, "sets/ours", day)
 	check(t, os.CopyFS(filepath.Join(dir, "backup"), os.DirFS(filepath.Join(dir, "sets"))))
-	own := []string{"backup/ours", "data/storrs2021", "sets/notes", "sets/.notes.sheen", "sets/.notes.partial"}
+	own := []string{"backup/ours", "data/storrs2021", "sets/notes", "sets/.notes.sheen", "sets/.notes.sheen.partial"}
 	for _, name := range own[1:] {
 		check(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o777))
 		check(t, kilobyte(filepath.Join(dir, name)))

@@ -13,9 +13,9 @@ import (
 
 // The endings of the hidden files that lie beside what is produced.
 const (
-	lockEnding    = ".lock"
-	partialEnding = ".partial"
-	oldEnding     = ".old"
+	lockEnding    = ".sheen.lock"
+	partialEnding = ".sheen.partial"
+	oldEnding     = ".sheen.old"
 	labelEnding   = ".sheen"
 )
 

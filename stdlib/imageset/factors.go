@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
@@ -24,6 +26,8 @@ type column struct {
 	Name   string   `json:"name"`
 	Kind   string   `json:"kind"`
 	Levels []string `json:"levels,omitempty"`
+	// Bytes has the levels again if any is not UTF-8, which JSON would change.
+	Bytes [][]byte `json:"levels_base64,omitempty"`
 }
 
 func (f Factor) split() (kind string, number float64, text string, err error) {
@@ -72,6 +76,11 @@ func encodeFactors(factors *table.Table) (columns []column, values []float64) {
 		if kind == textKind {
 			var index []int
 			described.Levels, index = c.Levels()
+			if !utf8.ValidString(strings.Join(described.Levels, " ")) {
+				for _, level := range described.Levels {
+					described.Bytes = append(described.Bytes, []byte(level))
+				}
+			}
 			for _, level := range index {
 				if values = append(values, float64(level)); level < 0 {
 					values[len(values)-1] = math.NaN()
@@ -110,6 +119,9 @@ func (c column) decode(values []float64) (*table.Column, error) {
 	case boolKind: // only an expression can make booleans of which some are missing
 		return table.New(table.Numbers("x", values...)).Derive("x", "x != 0").Col("x").Named(c.Name), nil
 	case textKind:
+		for i := range min(len(c.Bytes), len(c.Levels)) {
+			c.Levels[i] = string(c.Bytes[i])
+		}
 		texts := make([]string, len(values))
 		for i, level := range values {
 			if level >= 0 && level < float64(len(c.Levels)) {

@@ -118,6 +118,7 @@ func TestATableBesideTheImagesGivesTheirFactors(t *testing.T) {
 		checkError(t, failure(Open(t.Context(), dir)), "labels.CSV", want, "NoFactors")
 		must(Open(t.Context(), dir, NoFactors()))
 	}
+	put(dir, "labels.CSV", "1.png,a\n2.png,b\n")
 	checkColumn(t, must(Open(t.Context(), dir, FactorsFrom("labels.CSV", table.Header("file", "gloss")))), "gloss", "a", "b", "")
 	put(dir, "labels.CSV", "file,gloss\n1.png,a\n")
 	put(dir, "more.tsv", "file\tsize\n1.png\t2\n")

@@ -1,6 +1,7 @@
 package imageset
 
 import (
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"os"
@@ -70,8 +71,10 @@ func (l layer) read(row int, use func(stored []byte)) (err error) {
 	return err
 }
 
+var errDamaged = errors.New("damaged")
+
 func damaged(path, cause string) error {
-	return fmt.Errorf("%s is damaged: %s (if it is in the cache, remove its folder and the set will be made again)", path, cause)
+	return fmt.Errorf("%s is %w: %s (if it is in the cache, remove its folder and the set will be made again)", path, errDamaged, cause)
 }
 
 // checksum joins two CRCs that processors compute at the speed of memory. Their polynomials share

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -124,7 +125,7 @@ func makeCached(ctx context.Context, recipe Recipe) (*Set, error) {
 			return nil, err
 		}
 		set, err := openStored(entry.Path)
-		if err == nil || retried {
+		if retried || !errors.Is(err, errDamaged) && !errors.Is(err, fs.ErrNotExist) {
 			return set, err
 		}
 		if failure := entry.Discard(ctx); failure != nil {

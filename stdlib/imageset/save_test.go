@@ -72,7 +72,7 @@ func FuzzManifest(f *testing.F) {
 
 func TestSaveReplacesOnlyASet(t *testing.T) {
 	set := must(Open(t.Context(), firstVersion))
-	set = set.WithFactors(set.Factors.Derive("rough", "relief > 0.2"))
+	set = set.WithFactors(set.Factors.Derive("rough", "relief > 0.2").With("latin", "caf\xe9"))
 	dir := filepath.Join(t.TempDir(), "new", "stimuli")
 	check(set.Save(t.Context(), dir))
 	saved := must(Open(t.Context(), dir))

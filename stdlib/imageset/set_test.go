@@ -202,6 +202,9 @@ func TestSheets(t *testing.T) {
 	if text := must(set.Sheet().Count(2).Title("T").Labels("relief", "glossy").montage()).String(); text != "T\n  relief 0.1, glossy false\n  relief NA, glossy true" {
 		t.Errorf("got %q", text)
 	}
+	if compact := must(set.Sheet().Compact().Display()); compact.Data["image/jpeg"] == nil || compact.Data["image/png"] != nil {
+		t.Error("a compact sheet is not a JPEG alone")
+	}
 	path := filepath.Join(t.TempDir(), "sheet.png")
 	check(set.Sheet().Columns(10).Size(8).Labels().Title("").Save(path))
 	if got := must(img.Read(path)); !slices.Equal(got.Pixel(4+3*12, 4+2*12), sampleFrame(23, 8, 8).Image.Pixel(0, 0)) {

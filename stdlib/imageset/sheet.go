@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,10 +26,17 @@ type Sheet struct {
 	labels               []string // nil for the default
 	title                *string  // nil for the default
 	count, columns, size int
+	compact              bool
 }
 
-// Sheet returns a contact sheet of up to 100 images, 8 to a row and 96 pixels on their longer side.
-func (s *Set) Sheet() *Sheet { return &Sheet{set: s.view(), count: 100, columns: 8, size: 96} }
+// Sheet returns a contact sheet of up to 100 images, 8 to a row. They are 96 pixels on their longer
+// side, or if they were smaller, enlarged by the whole factor that reaches that.
+func (s *Set) Sheet() *Sheet {
+	const usual = 96
+	view := s.view()
+	side := min(max(s.Shape().Width, s.Shape().Height), usual)
+	return &Sheet{set: view, count: 100, columns: 8, size: (usual + side - 1) / side * side}
+}
 
 // Display shows a contact sheet of a small set, or of the first 16 images of a larger one.
 func (s *Set) Display() (display.Content, error) {
@@ -72,6 +80,9 @@ func (s *Sheet) Size(pixels int) *Sheet {
 // Title replaces the set's description above the images.
 func (s *Sheet) Title(title string) *Sheet { return s.with(func(s *Sheet) { s.title = &title }) }
 
+// Compact makes the sheet display as [img.Montage.Compact] says.
+func (s *Sheet) Compact() *Sheet { return s.with(func(s *Sheet) { s.compact = true }) }
+
 // Labels names the factors that are written under each image, which may be none. By default they
 // are the first three that differ among the images shown.
 func (s *Sheet) Labels(names ...string) *Sheet {
@@ -104,6 +115,9 @@ func (s *Sheet) Display() (display.Content, error) {
 	montage, err := s.montage()
 	if err != nil {
 		return display.Content{}, err
+	}
+	if s.compact {
+		montage = montage.Compact()
 	}
 	content, err := montage.Display()
 	if err == nil {
@@ -176,13 +190,15 @@ func captionsOf(factors *table.Table, names []string, letters int) (captions []s
 	return captions, named
 }
 
-// brief writes each value on one line, and fractions to three significant digits.
+// brief writes each value on one line: files without folder or ending, and fractions to three significant digits.
 func brief(c *table.Column) []string {
 	values := c.Texts()
 	for i, value := range values {
 		switch {
 		case c.IsMissing(i):
 			values[i] = "NA"
+		case c.Name() == fileColumn && isImageName(value):
+			values[i] = strings.TrimSuffix(path.Base(value), path.Ext(value))
 		case c.Kind() != table.Number:
 			values[i] = strings.Join(strings.Fields(value), " ")
 		case math.Abs(c.Float(i)) >= 100 && math.Abs(c.Float(i)) < 1e12:

@@ -1,12 +1,15 @@
 package img
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"image"
 	"image/color"
 	"image/draw"
+	"image/jpeg"
 	"slices"
 	"strings"
 
@@ -21,6 +24,7 @@ type Montage struct {
 	captions      []string
 	title         string
 	columns, size int // 0 for the default
+	compact       bool
 }
 
 // Row puts images side by side, on further rows if there are many. Each is shown as
@@ -65,6 +69,14 @@ func (m *Montage) Size(pixels int) *Montage {
 	return &changed
 }
 
+// Compact makes the montage display as a JPEG, which takes a fraction of a PNG's room in a notebook
+// and slightly changes the pixels.
+func (m *Montage) Compact() *Montage {
+	changed := *m
+	changed.compact = true
+	return &changed
+}
+
 // Thumbnail returns the image as a montage of that size shows it, so that many large images need
 // not be kept in order to be shown.
 func (m *Image) Thumbnail(size int) *Image {
@@ -105,7 +117,16 @@ func (m *Montage) Display() (display.Content, error) {
 	if err != nil {
 		return display.Content{}, err
 	}
-	return displayAs(page, m.String())
+	if !m.compact {
+		return displayAs(page, m.String())
+	}
+	var encoded bytes.Buffer
+	if err := jpeg.Encode(&encoded, page, &jpeg.Options{Quality: 90}); err != nil {
+		return display.Content{}, err
+	}
+	content := display.Text(m.String())
+	content.Data["image/jpeg"] = base64.StdEncoding.EncodeToString(encoded.Bytes())
+	return content, nil
 }
 
 // String gives the title and the captions.
