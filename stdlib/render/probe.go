@@ -22,12 +22,14 @@ type Probe struct {
 	panorama func() *img.Image
 	mean     func() Color
 	cube     func() *environment
+	sampler  func() *probeSampler
 }
 
 func newProbe(name string, digest func() string, paint func() *img.Image) *Probe {
 	p := &Probe{name: name, digest: sync.OnceValue(digest), paint: paint, panorama: sync.OnceValue(paint)}
 	p.mean = sync.OnceValue(func() Color { return meanOverSphere(p.panorama()) })
 	p.cube = sync.OnceValue(func() *environment { return newEnvironment(paint()) })
+	p.sampler = sync.OnceValue(func() *probeSampler { return newProbeSampler(p.panorama()) })
 	return p
 }
 

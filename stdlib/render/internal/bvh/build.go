@@ -29,7 +29,9 @@ var nothing = box{corner{1 << 24, 1 << 24, 1 << 24}, corner{-1 << 24, -1 << 24, 
 func (a box) join(b box) box { return box{a.low.min(b.low), a.high.max(b.high)} }
 
 // middle is twice the centre.
-func (a box) middle() corner { return corner{a.low.x + a.high.x, a.low.y + a.high.y, a.low.z + a.high.z} }
+func (a box) middle() corner {
+	return corner{a.low.x + a.high.x, a.low.y + a.high.y, a.low.z + a.high.z}
+}
 
 func (a box) area() float32 {
 	x, y, z := float32(a.high.x-a.low.x), float32(a.high.y-a.low.y), float32(a.high.z-a.low.z)

@@ -72,11 +72,11 @@ func (t *Tree) Blocked(origin, direction *Point) bool {
 
 // aim compares bits, since branches on a random direction cannot be predicted.
 func (q *query) aim(origin, direction *Point) {
-	const sign, tiny = 1 << 31, 0x20000000 // 1e-19, which keeps the inverse finite
+	const sign, tiny, huge = 1 << 31, 0x20000000, 0x5f000000 // 1e-19 and 1e19: inverses stay finite and above 0
 	var fastest uint32
 	for axis := range uint32(3) {
 		bits := math.Float32bits(direction[axis])
-		size := max(bits&^sign, tiny)
+		size := min(max(bits&^sign, tiny), huge)
 		q.origin[axis] = origin[axis]
 		q.inverse[axis] = 1 / math.Float32frombits(size|bits&sign)
 		q.octant |= bits >> 31 << axis
