@@ -140,11 +140,12 @@ type match struct {
 
 func (f *folder) match(index nameIndex, c *table.Column) match {
 	m := match{column: c, images: make([]int, c.Len())}
-	if c.Name() == fileColumn {
+	switch {
+	case c.Name() == fileColumn:
 		m.rank[2] = 2
-	} else if regexp.MustCompile(`(?i)file|path|name|image|img|picture|photo|stim|^id$`).MatchString(c.Name()) {
+	case regexp.MustCompile(`(?i)file|path|name|image|img|picture|photo|stim|^id$`).MatchString(c.Name()):
 		m.rank[2] = 1
-	} else if c.Kind() != table.Text {
+	case c.Kind() != table.Text:
 		return match{} // ratings from 1 to 5 do not name the files 1.png to 5.png
 	}
 	distinct := map[string]bool{}

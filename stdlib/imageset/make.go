@@ -9,14 +9,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"sync"
-	"sync/atomic"
-	"time"
 
 	"github.com/sheen-lab/sheen/stdlib/cache"
-	"github.com/sheen-lab/sheen/stdlib/display"
 	"github.com/sheen-lab/sheen/stdlib/img"
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
+	"github.com/sheen-lab/sheen/stdlib/internal/progress"
 )
 
 // The columns with which the factors of a made set begin.
@@ -158,25 +155,13 @@ func makeIn(ctx context.Context, dir string, recipe Recipe) error {
 
 // each calls do for each index below n on all cores, with a progress bar once that proves slow.
 func each(ctx context.Context, label string, n int, do func(index int) error) error {
-	var (
-		began = time.Now()
-		done  atomic.Int64
-		once  sync.Once
-		bar   *display.Progress
-	)
-	err := parallel.For(ctx, n, func(index int) error {
-		if err := do(index); err != nil {
-			return err
+	bar := progress.New(label, n)
+	defer bar.Finish()
+	return parallel.For(ctx, n, func(index int) error {
+		err := do(index)
+		if err == nil {
+			bar.Add(1)
 		}
-		if done.Add(1) < int64(n) && time.Since(began) > 200*time.Millisecond {
-			once.Do(func() { bar = display.NewProgress(label, n) })
-			bar.Set(done.Load())
-		}
-		return nil
+		return err
 	})
-	if bar != nil {
-		bar.Set(done.Load())
-		bar.Finish()
-	}
-	return err
 }
