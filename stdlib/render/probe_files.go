@@ -1,23 +1,29 @@
 package render
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/sheen-lab/sheen/stdlib/data"
 	"github.com/sheen-lab/sheen/stdlib/img"
 )
 
 // LoadProbe reads an equirectangular panorama, usually a Radiance .hdr file, at the exposure that it
 // has. [Probe.Balanced] matches the exposures of several.
 func LoadProbe(path string) (*Probe, error) {
+	return loadProbe(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), path)
+}
+
+func loadProbe(name, path string) (*Probe, error) {
 	panorama, err := img.Read(path)
 	if err != nil {
 		return nil, err
 	}
-	probe, err := ProbeOf(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), panorama)
+	probe, err := ProbeOf(name, panorama)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -42,6 +48,25 @@ func LoadProbes(folder string) ([]*Probe, error) {
 	}
 	if len(probes) == 0 {
 		return nil, fmt.Errorf("%s has no .hdr files", folder)
+	}
+	return probes, nil
+}
+
+// FetchProbes returns photographed probes, all CC0, through the data cache. A name is one of
+// data.ProbeNames or the id of any HDRI on Poly Haven; with no names, it returns all of the former.
+func FetchProbes(ctx context.Context, names ...string) ([]*Probe, error) {
+	if len(names) == 0 {
+		names = data.ProbeNames()
+	}
+	probes := make([]*Probe, len(names))
+	for i, name := range names {
+		path, err := data.FetchProbe(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		if probes[i], err = loadProbe(name, path); err != nil {
+			return nil, err
+		}
 	}
 	return probes, nil
 }

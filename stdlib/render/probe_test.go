@@ -100,6 +100,10 @@ func TestPhotographedProbesLoadAndLightASheet(t *testing.T) {
 	if err != nil || len(probes) != 20 || probes[0].Name() != "apartment" {
 		t.Fatal(probes, err)
 	}
+	t.Setenv("SHEEN_DATA", filepath.Dir(folder))
+	if fetched, err := FetchProbes(t.Context(), "apartment"); err != nil || fetched[0].Digest() != probes[0].Digest() {
+		t.Fatal(fetched, err)
+	}
 	for _, probe := range Balance(0.5, probes) {
 		s := glossySheet()
 		s.Light = probe
