@@ -94,6 +94,7 @@ func (m *Image) Clip() *Image {
 
 // Above returns a mask in [Data]: 1 where a value is greater than level, and 0 elsewhere.
 func (m *Image) Above(level float64) *Image {
+	m.mustBeFinite()
 	threshold := finite("a level", level)
 	mask := m.mapValues(1, func(dst, src []float32) { vec.Above(dst, src, threshold) })
 	mask.Space = Data
@@ -108,7 +109,7 @@ func (m *Image) Mean() float64 {
 
 // Range returns the least and the greatest value.
 func (m *Image) Range() (least, greatest float64) {
-	m.mustFit()
+	m.mustBeFinite()
 	return float64(slices.Min(m.Pix)), float64(slices.Max(m.Pix))
 }
 

@@ -31,6 +31,7 @@ func (m *Image) Blur(sigma float64) *Image { return m.BlurWith(sigma, Mirror) }
 // 1,000, cut off at 4 sigma. It is SciPy's gaussian_filter. Like every filter it works on the values
 // as they are: to blur as a lens does, convert to [Linear] first.
 func (m *Image) BlurWith(sigma float64, edge Edge) *Image {
+	m.mustBeFinite()
 	blurred := m.blank()
 	if err := blur.Check(sigma); err != nil {
 		panic(err)

@@ -44,7 +44,7 @@ func RGB(red, green, blue *Image) *Image {
 // Saturation returns, in [Data], (max − min) / max of each pixel's channels: the S of HSV. It is 0
 // for black, and throughout a grey image.
 func (m *Image) Saturation() *Image {
-	m.mustFit()
+	m.mustBeFinite()
 	if m.Channels == 1 {
 		return New(m.Width, m.Height, 1, Data)
 	}
@@ -83,8 +83,6 @@ func FromMatrix(values mat.Matrix, space Space) *Image {
 			grey.Pix[y*width+x] = float32(values.At(y, x))
 		}
 	}
-	if err := grey.Check(); err != nil {
-		panic(err)
-	}
+	grey.mustBeFinite()
 	return grey
 }

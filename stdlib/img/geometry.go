@@ -72,6 +72,7 @@ func (m *Image) rearrange(column, row func(int) int) *Image {
 // Rotate turns the picture anticlockwise about its centre, with bilinear interpolation. The size
 // stays, so corners are lost and black moves in. It is scikit-image's rotate.
 func (m *Image) Rotate(degrees float64) *Image {
+	m.mustBeFinite()
 	rotated := m.blank()
 	if degrees*0 != 0 {
 		panic(fmt.Errorf("cannot rotate an image by %v degrees", degrees))

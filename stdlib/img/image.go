@@ -82,6 +82,13 @@ func (m *Image) mustFit() {
 	}
 }
 
+// mustBeFinite is mustFit for a filter that would spread or hide a value that is not finite.
+func (m *Image) mustBeFinite() {
+	if err := m.Check(); err != nil {
+		panic(err)
+	}
+}
+
 // blank returns a black image of the same shape and space.
 func (m *Image) blank() *Image {
 	m.mustFit()

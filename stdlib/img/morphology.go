@@ -73,6 +73,7 @@ func (m *Image) Dilate(footprint Footprint) *Image {
 // extreme picks, for each row, down the columns of each height, every height building on the one
 // before, and then across the columns. The work grows with the footprint's side, not with its area.
 func (m *Image) extreme(columns []image.Rectangle, pick func([]float32, ...[]float32), beyond float32) *Image {
+	m.mustBeFinite()
 	result := m.blank()
 	if len(columns) == 0 {
 		panic(errors.New("the footprint is empty; make one with img.Disc or img.Box"))

@@ -30,7 +30,7 @@ func (m *Image) Resize(width, height int) *Image { return m.ResizeWith(width, he
 
 // ResizeWith returns the image at another size.
 func (m *Image) ResizeWith(width, height int, resampling Resampling) *Image {
-	m.mustFit()
+	m.mustBeFinite()
 	if resampling > Nearest {
 		panic(fmt.Errorf("there is no resampling %d; there are img.Antialiased, img.Bilinear, img.Area and img.Nearest", resampling))
 	}

@@ -4,24 +4,22 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/sheen-lab/sheen/stdlib/img"
 	"github.com/sheen-lab/sheen/stdlib/internal/vec"
 )
 
-const visibleStep = 4.0 / 255
-
 // Coverage gives highlight_coverage: the share of the surface on which the picture is brighter in
-// grey, by more than a [Margin] (4/255), than it would be with no specular light. That matte picture
-// is the diffuse pass, times the texture pass if there is one, as a screen would show it.
+// grey, by more than a [Margin] (4/255), than its diffuse pass would be on a screen.
 //
 // If there is an alpha pass, the surface is the pixels that the object covers wholly, so that
 // neither the background nor the object's size matters; where it covers none the share is NaN. A
-// textured object needs all three passes.
+// traced object before a background needs that pass.
 //
 // Reference: Marlow, Kim & Anderson (2012), Current Biology 22, 1909–1913.
 func Coverage(options ...Option) Measure {
-	settings, mistake := settle("Coverage", options, Margin(visibleStep))
+	settings, mistake := settle("Coverage", options, Margin(4.0/255))
 	names := []string{"highlight_coverage"}
 	return FrameFunc(func(frame *img.Frame) ([]string, []float64, error) {
 		if mistake != nil {
@@ -41,41 +39,52 @@ func coverage(frame *img.Frame, margin float32) (float64, error) {
 		return 0, err
 	}
 	picture, matte := frame.Image, frame.Diffuse
-	if frame.Texture != nil {
-		matte = matte.Mul(frame.Texture.To(matte.Space))
-	}
 	if picture.Space == img.Linear {
 		picture = picture.To(img.SRGB).Clip()
 	}
 	if matte.Space == img.Linear {
 		matte = matte.To(img.SRGB)
 	}
-	if picture.Channels != matte.Channels {
-		picture, matte = picture.Grey(), matte.Clip().Grey()
-	}
-	c, finite := compare(picture, matte, frame.Alpha, margin)
-	if !finite {
+	surface, brighter := countAbove(inColor(picture), inColor(matte), frame.Alpha, margin)
+	if math.IsNaN(brighter) {
 		return 0, cmp.Or(checkForCoverage(frame, (*img.Image).Check), errors.New("the values are too large to compare"))
 	}
-	// Specular light cannot darken a render, so its texture must have been left behind.
-	if frame.Texture == nil && frame.Diffuse.Space == img.Linear && c.notDarker < 0.99*c.surface {
-		return 0, errors.New("the picture is darker than its diffuse pass; for a textured object, keep img.Texture and img.Alpha too")
+	if frame.Alpha == nil && frame.Diffuse.Space == img.Linear && showsBackground(frame) {
+		return 0, errors.New("the picture seems to have a background, which would count as highlight; keep img.Alpha too")
 	}
-	return c.brighter / c.surface, nil
+	return brighter / surface, nil
+}
+
+// showsBackground reports whether over a hundredth of the picture is lit where the passes are not.
+func showsBackground(frame *img.Frame) bool {
+	light, lit := frame.Diffuse, 0
+	if frame.Specular != nil {
+		light = light.Add(frame.Specular.To(light.Space))
+	}
+	shown := greyOf(frame.Image).Pix
+	for i, v := range greyOf(light).Pix {
+		if v == 0 && shown[i] > 0 {
+			lit++
+		}
+	}
+	return lit > len(shown)/100
+}
+
+func inColor(m *img.Image) *img.Image {
+	if m.Channels == 1 {
+		return img.RGB(m, m, m)
+	}
+	return m
 }
 
 func checkForCoverage(frame *img.Frame, check func(*img.Image) error) error {
 	if frame == nil {
 		return errNilFrame
 	}
-	needed := []img.Pass{img.Picture, img.Diffuse, img.Alpha, img.Texture}
-	if frame.Texture == nil {
-		needed = needed[:3]
-		if frame.Alpha == nil {
-			needed = needed[:2]
+	for _, pass := range [...]img.Pass{img.Picture, img.Diffuse, img.Specular, img.Alpha} {
+		if optional := pass == img.Specular || pass == img.Alpha; optional && *frame.Field(pass) == nil {
+			continue
 		}
-	}
-	for _, pass := range needed {
 		m, err := checkedPass(frame, pass, check)
 		if err != nil {
 			return err
@@ -87,41 +96,28 @@ func checkForCoverage(frame *img.Frame, check func(*img.Image) error) error {
 	return nil
 }
 
-// A comparison counts the pixels of a surface, and those at which the picture is brighter than the
-// matte one, and not visibly darker.
-type comparison struct{ surface, brighter, notDarker float64 }
-
-func compare(picture, matte, alpha *img.Image, margin float32) (c comparison, finite bool) {
+// countAbove counts the pixels that alpha covers wholly, and those of them at which the picture
+// exceeds the clipped matte one by more than level. The second is NaN if any value is not finite.
+func countAbove(picture, matte, alpha *img.Image, level float32) (surface, above float64) {
 	const stretch = 512 // pixels
-	var spare [6 * stretch]float32
+	var spare [2][stretch]float32
 	red, _, blue := img.SRGB.GreyWeights()
 	for start, pixels := 0, picture.Width*picture.Height; start < pixels; start += stretch {
-		n, at := min(stretch, pixels-start), start*picture.Channels
-		excess, marks, whole := spare[:n*picture.Channels], spare[3*stretch:][:n], spare[4*stretch:][:n]
-		vec.Clamp(excess, matte.Pix[at:], 0, 1)
-		vec.Mix(excess, []float32{1, -1}, picture.Pix[at:], excess)
-		if picture.Channels == 3 {
-			vec.Grey(spare[5*stretch:][:n], excess, red, blue)
-			excess = spare[5*stretch:][:n]
+		n := min(stretch, pixels-start)
+		marks, whole := spare[0][:n], spare[1][:n]
+		vec.GreyExcess(marks, picture.Pix[3*start:], matte.Pix[3*start:], red, blue)
+		if !vec.Finite(marks) || alpha != nil && !vec.Finite(alpha.Pix[start:][:n]) {
+			return surface, math.NaN()
 		}
-		if !vec.Finite(excess) || !vec.Finite(matte.Pix[at:][:n*matte.Channels]) || alpha != nil && !vec.Finite(alpha.Pix[start:][:n]) {
-			return c, false
-		}
-		countAbove := func(level float32) float64 {
-			vec.Above(marks, excess, level)
-			if alpha != nil {
-				vec.Mul(marks, marks, whole)
-			}
-			return vec.Sum(marks)
-		}
+		vec.Above(marks, marks, level)
 		if alpha == nil {
-			c.surface += float64(n)
+			surface += float64(n)
 		} else {
 			vec.Above(whole, alpha.Pix[start:], 0.999)
-			c.surface += vec.Sum(whole)
+			vec.Mul(marks, marks, whole)
+			surface += vec.Sum(whole)
 		}
-		c.brighter += countAbove(margin)
-		c.notDarker += countAbove(-visibleStep)
+		above += vec.Sum(marks)
 	}
-	return c, true
+	return surface, above
 }

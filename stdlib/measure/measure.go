@@ -59,6 +59,9 @@ func applyTo(subject any, measures []Measure) ([]string, []float64, error) {
 	case *img.Image:
 		frame = &img.Frame{Image: subject}
 	case image.Image:
+		if size := subject.Bounds().Size(); subject.Bounds().Empty() || size.X > img.MaxPixels/size.Y {
+			return nil, nil, fmt.Errorf("an image cannot be %d × %d pixels", size.X, size.Y)
+		}
 		frame = &img.Frame{Image: img.From(subject)}
 	default:
 		return nil, nil, fmt.Errorf("an image or a frame can be measured, not %T; for a set, call measure.Table or measure.Matrix", subject)

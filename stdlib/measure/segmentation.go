@@ -12,6 +12,7 @@ import (
 	"github.com/sheen-lab/sheen/stdlib/imageset"
 	"github.com/sheen-lab/sheen/stdlib/img"
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
+	"github.com/sheen-lab/sheen/stdlib/internal/progress"
 )
 
 // A Segmentation divides the pixels of an image into regions, numbered from 0 in the order of their
@@ -219,14 +220,14 @@ func SegmentDistances(ctx context.Context, set *imageset.Set, options ...Option)
 	if err != nil {
 		return nil, err
 	}
-	distances, bar := mat.NewSymDense(n, nil), newPatientBar("Comparing", pairsAmong(n))
-	defer bar.finish()
+	distances, bar := mat.NewSymDense(n, nil), progress.New("Comparing", pairsAmong(n))
+	defer bar.Finish()
 	err = parallel.For(ctx, n-1, func(i int) error {
 		u := all[i].unfold()
 		for j := i + 1; j < n && ctx.Err() == nil; j++ {
 			distances.SetSym(i, j, u.distance(all[j]))
 		}
-		bar.add(n - 1 - i)
+		bar.Add(n - 1 - i)
 		return ctx.Err()
 	})
 	if err != nil {

@@ -5,15 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
-	"time"
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/sheen-lab/sheen/stdlib/display"
 	"github.com/sheen-lab/sheen/stdlib/imageset"
 	"github.com/sheen-lab/sheen/stdlib/img"
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
+	"github.com/sheen-lab/sheen/stdlib/internal/progress"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -136,45 +134,13 @@ func imageError(set *imageset.Set, i int, err error) error {
 
 // eachImage calls do for every image on all cores, and adds to an error which image it was.
 func eachImage(ctx context.Context, label string, set *imageset.Set, do func(i int) error) error {
-	bar := newPatientBar(label, set.Len())
-	defer bar.finish()
+	bar := progress.New(label, set.Len())
+	defer bar.Finish()
 	return parallel.For(ctx, set.Len(), func(i int) error {
 		if err := do(i); err != nil {
 			return imageError(set, i, err)
 		}
-		bar.add(1)
+		bar.Add(1)
 		return nil
 	})
-}
-
-// A patientBar is a progress bar that appears only once the work has proved slow.
-type patientBar struct {
-	label string
-	began time.Time
-
-	mutex       sync.Mutex
-	done, total int
-	progress    *display.Progress
-}
-
-func newPatientBar(label string, total int) *patientBar {
-	return &patientBar{label: label, total: total, began: time.Now()}
-}
-
-func (b *patientBar) add(steps int) {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	b.done += steps
-	if b.progress == nil && b.done < b.total && time.Since(b.began) > 300*time.Millisecond {
-		b.progress = display.NewProgress(b.label, b.total)
-	}
-	if b.progress != nil {
-		b.progress.Set(int64(b.done))
-	}
-}
-
-func (b *patientBar) finish() {
-	if b.progress != nil {
-		b.progress.Finish()
-	}
 }

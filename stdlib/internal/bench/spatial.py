@@ -51,7 +51,7 @@ def saturation(image: Array) -> Array:
 def orientations(image: Array) -> Array:
     g = grey(image)
     angles = np.arctan2(filters.scharr_v(g), filters.scharr_h(g))[1:-1, 1:-1]
-    return np.histogram(angles, 50, (-np.pi, np.pi))[0]
+    return np.asarray(np.histogram(angles, 50, (-np.pi, np.pi))[0])
 
 
 def coverage(image: Array, diffuse: Array) -> float:

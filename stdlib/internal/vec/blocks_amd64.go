@@ -76,6 +76,13 @@ func greyBlocks(dst, colors []float32, red, blue float32) (done int) {
 	return done
 }
 
+func greyExcessBlocks(dst, colors, base []float32, red, blue float32) (done int) {
+	if done = whole(len(dst), 8); done > 0 {
+		greyExcessAVX2(dst, colors, base, red, blue)
+	}
+	return done
+}
+
 func saturationBlocks(dst, colors []float32) (done int) {
 	if done = whole(len(dst), 8); done > 0 {
 		saturationAVX2(dst, colors)
@@ -130,6 +137,9 @@ func clampAVX2(dst, src []float32, low, high float32)
 
 //go:noescape
 func greyAVX2(dst, colors []float32, red, blue float32)
+
+//go:noescape
+func greyExcessAVX2(dst, colors, base []float32, red, blue float32)
 
 //go:noescape
 func saturationAVX2(dst, colors []float32)

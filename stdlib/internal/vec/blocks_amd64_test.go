@@ -50,6 +50,7 @@ func TestAssemblyMatchesPlainGo(t *testing.T) {
 		bothWays(t, "Above", length, func(dst []float32) { Above(dst, pair[0], 0.2) })
 		bothWays(t, "Clamp", length, func(dst []float32) { Clamp(dst, pair[0], -0.5, 1) })
 		bothWays(t, "Grey", length, func(dst []float32) { Grey(dst, pair[0], 0.3, 0.1) })
+		bothWays(t, "GreyExcess", length, func(dst []float32) { GreyExcess(dst, pair[0], pair[1], 0.3, 0.1) })
 		bothWays(t, "Saturation", length, func(dst []float32) { Saturation(dst, pair[0]) })
 		var sums [2][4]float64
 		for i := range sums {

@@ -41,12 +41,16 @@ func Fold[T Float](dst, weights []T, rows ...[]T) {
 	checkRows(rows, 2*len(weights)-1, len(dst))
 	middle := len(weights) - 1
 	for i := foldBlocks(dst, weights, rows); i < len(dst); i++ {
-		sum := T(weights[middle] * rows[middle][i])
+		sum := product(weights[middle], rows[middle][i])
 		for k, weight := range weights[:middle] {
-			sum += T(weight * (rows[k][i] + rows[2*middle-k][i]))
+			sum += product(weight, rows[k][i]+rows[2*middle-k][i])
 		}
 		dst[i] = sum
 	}
+}
+
+func product[T Float](a, b T) T {
+	return T(a * b) //nolint:unconvert // The conversion keeps the compiler from fusing this with a sum.
 }
 
 // Min sets dst to the least of the rows, which must not hold NaN.
@@ -106,9 +110,25 @@ func Clamp(dst, src []float32, low, high float32) {
 func Grey(dst, colors []float32, red, blue float32) {
 	checkRows([][]float32{colors}, 1, 3*len(dst))
 	for i := greyBlocks(dst, colors, red, blue); i < len(dst); i++ {
-		p := (*[3]float32)(colors[3*i:])
-		dst[i] = p[1] + float32(red*(p[0]-p[1])) + float32(blue*(p[2]-p[1]))
+		dst[i] = greyOf((*[3]float32)(colors[3*i:]), red, blue)
 	}
+}
+
+// GreyExcess is [Grey] of colors minus base, with base clipped to 0..1. It is not finite where any
+// of their values is not.
+func GreyExcess(dst, colors, base []float32, red, blue float32) {
+	checkRows([][]float32{colors, base}, 2, 3*len(dst))
+	for i := greyExcessBlocks(dst, colors, base, red, blue); i < len(dst); i++ {
+		var p [3]float32
+		for c, v := range base[3*i:][:3] {
+			p[c] = colors[3*i+c] - min(max(v, 0), 1) + v*0
+		}
+		dst[i] = greyOf(&p, red, blue)
+	}
+}
+
+func greyOf(p *[3]float32, red, blue float32) float32 {
+	return p[1] + float32(red*(p[0]-p[1])) + float32(blue*(p[2]-p[1]))
 }
 
 // Saturation sets dst to (max − min) / max of each three values of colors, or to 0 where none is

@@ -32,6 +32,7 @@ func main() {
 	above()
 	clamp()
 	grey()
+	greyExcess()
 	saturation()
 	finite()
 	sum()
@@ -145,10 +146,14 @@ func mul() {
 	transform("VMULPS (DX)(AX*1), Y0, Y0")
 }
 
+func broadcastOne(register int) {
+	emit("MOVQ $%#x, DX; VMOVQ DX, X%[2]d; VBROADCASTSS X%[2]d, Y%[2]d", math.Float32bits(1), register)
+}
+
 func above() {
 	begin("above", "dst", 52, 4)
 	emit("MOVQ src_base+24(FP), SI; VBROADCASTSS level+48(FP), Y1")
-	emit("MOVQ $%#x, DX; VMOVQ DX, X2; VBROADCASTSS X2, Y2", math.Float32bits(1))
+	broadcastOne(2)
 	transform(isLess + " Y0, Y1, Y0; VANDPS Y2, Y0, Y0")
 }
 
@@ -159,9 +164,9 @@ func clamp() {
 }
 
 // fromColors stores what the instructions leave in Y0, which find eight pixels' channels in Y3 to
-// Y5. Each channel lies in different lanes of the three vectors that are loaded, so two blends
+// Y5. Each channel lies in different lanes of the three vectors that load fills, so two blends
 // gather it and a permutation puts it in order.
-func fromColors(instructions string) {
+func fromColors(load func(), instructions string) {
 	emit("MOVQ colors_base+24(FP), SI")
 	var masks [3][3]int
 	for channel := range 3 {
@@ -174,7 +179,7 @@ func fromColors(instructions string) {
 		emit("MOVQ $%#x, DX; VMOVQ DX, X0; VPMOVZXBD X0, Y%d", order, 8+channel)
 	}
 	loop(1, func() {
-		each(3, "VMOVUPS @(SI), Y#")
+		load()
 		for channel, mask := range masks {
 			emit("VBLENDPS $%#x, Y1, Y0, Y6; VBLENDPS $%#x, Y2, Y6, Y6; VPERMPS Y6, Y%d, Y%d", mask[1], mask[2], 8+channel, 3+channel)
 		}
@@ -183,17 +188,33 @@ func fromColors(instructions string) {
 	emit("VZEROUPPER; RET")
 }
 
+func loadColors() { each(3, "VMOVUPS @(SI), Y#") }
+
+// weighColors needs the weights of red and blue in Y11 and Y12.
+const weighColors = "VSUBPS Y4, Y3, Y3; VSUBPS Y4, Y5, Y5; VMULPS Y11, Y3, Y3; VMULPS Y12, Y5, Y5; VADDPS Y3, Y4, Y0; VADDPS Y5, Y0, Y0"
+
 func grey() {
 	begin("grey", "dst", 56, 4)
 	emit("VBROADCASTSS red+48(FP), Y11; VBROADCASTSS blue+52(FP), Y12")
-	fromColors("VSUBPS Y4, Y3, Y3; VSUBPS Y4, Y5, Y5; VMULPS Y11, Y3, Y3; VMULPS Y12, Y5, Y5; VADDPS Y3, Y4, Y0; VADDPS Y5, Y0, Y0")
+	fromColors(loadColors, weighColors)
+}
+
+func greyExcess() {
+	begin("greyExcess", "dst", 80, 4)
+	emit("MOVQ base_base+48(FP), R8; VBROADCASTSS red+72(FP), Y11; VBROADCASTSS blue+76(FP), Y12; VXORPS Y7, Y7, Y7")
+	broadcastOne(13)
+	fromColors(func() {
+		loadColors()
+		each(3, "VMOVUPS @(R8), Y3; VMAXPS Y7, Y3, Y4; VMINPS Y13, Y4, Y4; VSUBPS Y4, Y#, Y#; VFMADD231PS Y7, Y3, Y#")
+		emit("ADDQ $%d, R8", 3*vectorBytes)
+	}, weighColors)
 }
 
 func saturation() {
 	begin("saturation", "dst", 48, 4)
 	emit("VXORPS Y11, Y11, Y11")
-	fromColors("VMAXPS Y3, Y4, Y1; VMAXPS Y5, Y1, Y1; VMINPS Y3, Y4, Y0; VMINPS Y5, Y0, Y0; " +
-		"VSUBPS Y0, Y1, Y0; VDIVPS Y1, Y0, Y0; " + isLess + " Y1, Y11, Y1; VANDPS Y1, Y0, Y0")
+	fromColors(loadColors, "VMAXPS Y3, Y4, Y1; VMAXPS Y5, Y1, Y1; VMINPS Y3, Y4, Y0; VMINPS Y5, Y0, Y0; "+
+		"VSUBPS Y0, Y1, Y0; VDIVPS Y1, Y0, Y0; "+isLess+" Y1, Y11, Y1; VANDPS Y1, Y0, Y0")
 }
 
 // finite gathers the bits of each value minus itself, which is 0 or NaN.
