@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"image"
 	"math"
+
+	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
 )
 
 // Crop returns the pixels in a rectangle, which must lie within the image.
@@ -82,10 +84,14 @@ func (m *Image) Rotate(degrees float64) *Image {
 		sin, cos = math.Round(sin), math.Round(cos)
 	}
 	centerX, centerY := float64(m.Width-1)/2, float64(m.Height-1)/2
-	m.inBands(16, func(from, to int) {
-		for y := from; y < to; y++ {
-			down := float64(y) - centerY
-			m.sampleLine(rotated.Row(y), centerX-cos*centerX-sin*down, centerY-sin*centerX+cos*down, cos, sin)
+	const tile = 64 // pixels a side: what one tile reads stays in the cache at any angle
+	parallel.Spans(m.Height, max(1<<16/(m.Width*m.Channels), tile), func(from, to int) {
+		for left := 0; left < m.Width; left += tile {
+			for y := from; y < to; y++ {
+				right, down := float64(left)-centerX, float64(y)-centerY
+				line := rotated.Row(y)[left*m.Channels : min(left+tile, m.Width)*m.Channels]
+				m.sampleLine(line, centerX+cos*right-sin*down, centerY+sin*right+cos*down, cos, sin)
+			}
 		}
 	})
 	return rotated

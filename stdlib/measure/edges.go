@@ -34,9 +34,12 @@ func Edges(m *img.Image, options ...Option) (*img.Image, error) {
 // EdgeDensity gives edge_density, the share of pixels that [Edges] marks with the same options.
 func EdgeDensity(options ...Option) Measure {
 	detector, err := newCanny("EdgeDensity", options)
-	return pictureMeasure{mistake: err, names: []string{"edge_density"}, compute: func(m *img.Image) []float64 {
-		return []float64{float64(len(detector.find(greyOf(m)))) / float64(m.Width*m.Height)}
-	}}
+	if err != nil {
+		return pictureMeasure{mistake: err}
+	}
+	return planeMeasure([]string{"edge_density"}, fillGrey, func(grey *img.Image) []float64 {
+		return []float64{float64(len(detector.find(grey))) / float64(len(grey.Pix))}
+	})
 }
 
 // canny works in double precision, and adds in SciPy's order: a ridge is often decided by the last digits.

@@ -19,15 +19,15 @@ func LuminanceHistogram(options ...Option) Measure {
 		return pictureMeasure{mistake: err}
 	}
 	bins := int(settings[0])
-	return pictureMeasure{names: binNames("luminance", bins), compute: func(m *img.Image) []float64 {
+	return planeMeasure(binNames("luminance", bins), fillGrey, func(grey *img.Image) []float64 {
 		counts := make(tally, bins)
 		var stretch [512]float32
-		for values := range slices.Chunk(greyOf(m).Pix, len(stretch)) {
+		for values := range slices.Chunk(grey.Pix, len(stretch)) {
 			vec.Clamp(stretch[:len(values)], values, 0, 1)
 			counts.addValues(stretch[:len(values)])
 		}
-		return counts.shares(m.Width * m.Height)
-	}}
+		return counts.shares(grey.Width * grey.Height)
+	})
 }
 
 // OrientationHistogram gives the share of pixels whose gradient points into each of 50 equal [Bins]
@@ -47,16 +47,16 @@ func OrientationHistogram(options ...Option) Measure {
 	}
 	bins := int(settings[0])
 	dial := newDial(bins)
-	return pictureMeasure{names: binNames("orientation", bins), compute: func(m *img.Image) []float64 {
-		counts, grey, inner := make(tally, bins), greyOf(m), max(m.Width-2, 0)
-		spare := make([]float32, 5*m.Width)
-		h, v, steps := spare[:inner], spare[m.Width:][:inner], spare[2*m.Width:]
+	return planeMeasure(binNames("orientation", bins), fillGrey, func(grey *img.Image) []float64 {
+		counts, inner := make(tally, bins), max(grey.Width-2, 0)
+		spare := make([]float32, 5*grey.Width)
+		h, v, steps := spare[:inner], spare[grey.Width:][:inner], spare[2*grey.Width:]
 		// Differences come before smoothing, so that equal pixels give exactly zero. The weights add
 		// up to a half, so that nothing overflows.
 		difference, smoothing := []float32{-0.25, 0.25}, []float32{3.0 / 32, 10.0 / 32}
-		across := func(y int) []float32 { return steps[y%3*m.Width:][:inner] }
-		down := make([]float32, m.Width)
-		for y := 0; y < m.Height && inner > 0; y++ {
+		across := func(y int) []float32 { return steps[y%3*grey.Width:][:inner] }
+		down := make([]float32, grey.Width)
+		for y := 0; y < grey.Height && inner > 0; y++ {
 			vec.Mix(across(y), difference, grey.Row(y), grey.Row(y)[2:])
 			if y >= 2 {
 				vec.Fold(v, smoothing, across(y-2), across(y-1), across(y))
@@ -65,8 +65,8 @@ func OrientationHistogram(options ...Option) Measure {
 				dial.count(counts, h, v)
 			}
 		}
-		return counts.shares(inner * max(m.Height-2, 0))
-	}}
+		return counts.shares(inner * max(grey.Height-2, 0))
+	})
 }
 
 // A dial finds a direction's bin without an arctangent. It measures the way round a diamond instead

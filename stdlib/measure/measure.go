@@ -115,7 +115,8 @@ func greyOf(m *img.Image) *img.Image {
 	return m.Grey()
 }
 
-// A pictureMeasure needs no pass but the picture, so a set need not load the others.
+// A pictureMeasure needs no pass but the picture and does not keep it, so a set can be read into
+// borrowed memory.
 type pictureMeasure struct {
 	names   []string
 	compute func(*img.Image) []float64
@@ -146,7 +147,8 @@ func Func(name string, compute func(*img.Image) float64) Measure {
 	if compute == nil {
 		return pictureMeasure{mistake: fmt.Errorf("the function of the measure %q is nil", name)}
 	}
-	return pictureMeasure{names: []string{name}, compute: func(m *img.Image) []float64 { return []float64{compute(m)} }}
+	// The wrapper hides the type, since the user's function may keep its image.
+	return FrameFunc(pictureMeasure{names: []string{name}, compute: func(m *img.Image) []float64 { return []float64{compute(m)} }}.Apply)
 }
 
 // A FrameFunc is a function as a [Measure], for one that needs passes, gives several numbers or can fail.

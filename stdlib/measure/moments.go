@@ -16,35 +16,32 @@ import (
 // skewness and kurtosis.
 //
 // Reference: Motoyoshi, Nishida, Sharan & Adelson (2007), Nature 447, 206–209.
-func Luminance() Measure { return momentsOf("luminance", greyOf) }
+func Luminance() Measure { return momentsOf("luminance", fillGrey) }
 
 // Saturation gives the moments of [img.Image.Saturation], as [Luminance] does those of grey:
 // saturation_mean and so on. A grey image is flat in saturation.
-func Saturation() Measure { return momentsOf("saturation", (*img.Image).Saturation) }
+func Saturation() Measure { return momentsOf("saturation", fillSaturation) }
 
 // RMSContrast gives rms_contrast, the standard deviation of the grey image, with white at 1. It is
 // not divided by the mean.
 //
 // Reference: Peli (1990), Journal of the Optical Society of America A 7, 2032–2040.
 func RMSContrast() Measure {
-	return pictureMeasure{names: []string{"rms_contrast"}, compute: func(m *img.Image) []float64 {
-		return []float64{math.Sqrt(moments(greyOf(m).Pix)[1])}
-	}}
+	return planeMeasure([]string{"rms_contrast"}, fillGrey, func(grey *img.Image) []float64 {
+		return []float64{math.Sqrt(moments(grey)[1])}
+	})
 }
 
-func momentsOf(quantity string, of func(*img.Image) *img.Image) Measure {
-	return pictureMeasure{
-		names:   []string{quantity + "_mean", quantity + "_variance", quantity + "_skewness", quantity + "_kurtosis"},
-		compute: func(m *img.Image) []float64 { return moments(of(m).Pix) },
-	}
+func momentsOf(quantity string, fill func([]float32, *img.Image)) Measure {
+	return planeMeasure([]string{quantity + "_mean", quantity + "_variance", quantity + "_skewness", quantity + "_kurtosis"}, fill, moments)
 }
 
 // moments returns the mean, variance, skewness and kurtosis. Equal values add up exactly in double
 // precision, so a flat image has no deviations at all, and 0 / 0 makes the NaNs.
-func moments(values []float32) []float64 {
-	n := float64(len(values))
-	mean := vec.Sum(values) / n
-	squares, cubes, fourths := vec.Powers(values, mean)
+func moments(plane *img.Image) []float64 {
+	n := float64(len(plane.Pix))
+	mean := vec.Sum(plane.Pix) / n
+	squares, cubes, fourths := vec.Powers(plane.Pix, mean)
 	variance := squares / n
 	return []float64{mean, variance, cubes / n / (variance * math.Sqrt(variance)), fourths / n / (variance * variance)}
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -19,11 +21,13 @@ import (
 // first pixels. It never changes, and shows with a colour for each region.
 type Segmentation struct {
 	width, height int
-	regions       [][]run
+	runs          []run
+	sizes         []int
+	pairs         int // of pixels that share a region
 }
 
-// A run is the pixels with indices from start up to end.
-type run struct{ start, end int32 }
+// A run is the pixels of one region from the end of the run before up to the index end.
+type run struct{ region, end int32 }
 
 // SegmentationOf makes a segmentation of your own: pixels with the same label form a region. The
 // labels go row by row from the top.
@@ -43,50 +47,41 @@ func SegmentationOf(width, height int, labels []int) (*Segmentation, error) {
 
 // newSegmentation takes labels that are below the number of pixels.
 func newSegmentation(width, height int, labels []int32) *Segmentation {
+	s := &Segmentation{width: width, height: height}
 	numbers := make([]int32, len(labels)) // from 1, so that 0 is a label not yet seen
-	var starts []int32
-	var runCounts []int
+	start := 0
 	for pixel, label := range labels {
-		if pixel == 0 || label != labels[pixel-1] {
+		if end := pixel + 1; end == len(labels) || labels[end] != label {
 			if numbers[label] == 0 {
-				runCounts = append(runCounts, 0)
-				numbers[label] = int32(len(runCounts))
+				s.sizes = append(s.sizes, 0)
+				numbers[label] = int32(len(s.sizes))
 			}
-			runCounts[numbers[label]-1]++
-			starts = append(starts, int32(pixel))
+			s.runs = append(s.runs, run{numbers[label] - 1, int32(end)})
+			s.sizes[numbers[label]-1] += end - start
+			start = end
 		}
 	}
-	s, store := &Segmentation{width, height, make([][]run, len(runCounts))}, make([]run, len(starts))
-	for region, count := range runCounts {
-		s.regions[region], store = store[:0:count], store[count:]
-	}
-	starts = append(starts, int32(len(labels)))
-	for i, start := range starts[:len(starts)-1] {
-		region := &s.regions[numbers[labels[start]]-1]
-		*region = append(*region, run{start, starts[i+1]})
+	for _, size := range s.sizes {
+		s.pairs += pairsAmong(size)
 	}
 	return s
 }
 
+func pairsAmong(count int) int { return count * (count - 1) / 2 }
+
 // Count returns the number of regions.
-func (s *Segmentation) Count() int { return len(s.regions) }
+func (s *Segmentation) Count() int { return len(s.sizes) }
 
 // Sizes returns the number of pixels in each region.
-func (s *Segmentation) Sizes() []int {
-	sizes := make([]int, len(s.regions))
-	for region, runs := range s.regions {
-		for _, r := range runs {
-			sizes[region] += int(r.end - r.start)
-		}
-	}
-	return sizes
-}
+func (s *Segmentation) Sizes() []int { return slices.Clone(s.sizes) }
 
 // Labels returns the region of each pixel, that of (x, y) at y*width + x.
 func (s *Segmentation) Labels() []int {
-	labels := make([]int, s.width*s.height)
-	for pixel, p := range s.unfold().pixels {
-		labels[pixel] = int(p.region)
+	labels := make([]int, 0, s.width*s.height)
+	for _, r := range s.runs {
+		for len(labels) < int(r.end) {
+			labels = append(labels, int(r.region))
+		}
 	}
 	return labels
 }
@@ -131,59 +126,51 @@ func (s *Segmentation) Distance(other *Segmentation) (float64, error) {
 	if s.width != other.width || s.height != other.height {
 		return 0, fmt.Errorf("cannot compare segmentations of %d × %d and %d × %d pixels", s.width, s.height, other.width, other.height)
 	}
-	return s.unfold().distance(other), nil
+	return s.distance(other), nil
 }
 
-// unfolded is a segmentation laid out pixel by pixel, for one goroutine to compare others with.
-type unfolded struct {
-	pixels   []place
-	pairs    int     // of pixels that share a region
-	overlaps []int32 // zeros between comparisons
-}
-
-// A place is a pixel's region, and the end of its run.
-type place struct{ region, end int32 }
-
-func pairsAmong(pixels int) int { return pixels * (pixels - 1) / 2 }
-
-func (s *Segmentation) unfold() unfolded {
-	u := unfolded{pixels: make([]place, s.width*s.height), overlaps: make([]int32, s.Count())}
-	for region, runs := range s.regions {
-		size := 0
-		for _, r := range runs {
-			pixels := u.pixels[r.start:r.end]
-			for i := range pixels {
-				pixels[i] = place{int32(region), r.end}
-			}
-			size += len(pixels)
+func (s *Segmentation) distance(other *Segmentation) float64 {
+	for slots := 8 << bits.Len(uint(s.Count()+other.Count())); ; slots *= 4 {
+		if shared, fitted := sharedPairs(s.runs, other.runs, slots); fitted {
+			return float64(s.pairs+other.pairs-2*shared) / float64(max(pairsAmong(s.width*s.height), 1))
 		}
-		u.pairs += pairsAmong(size)
 	}
-	return u
 }
 
-func (u unfolded) distance(other *Segmentation) float64 {
-	disagreements := u.pairs
-	var touched []int32
-	for _, runs := range other.regions {
-		for _, r := range runs {
-			for at := r.start; at < r.end; {
-				p := u.pixels[at]
-				if u.overlaps[p.region] == 0 {
-					touched = append(touched, p.region)
+// An overlap counts the pixels that two regions share.
+type overlap struct{ a, b, pixels int32 }
+
+var overlapTables scratch[overlap]
+
+// sharedPairs counts the pairs of pixels that both lists of runs put in one region. It keeps the
+// overlaps in a hash table, several times as fast as a map, and gives up once that is half full.
+// slots is a power of two.
+func sharedPairs(first, second []run, slots int) (pairs int, fitted bool) {
+	table := overlapTables.get(slots)
+	defer overlapTables.put(table)
+	clear(table)
+	room, start := slots/2, int32(0)
+	for i, j := 0, 0; i < len(first) && j < len(second); {
+		a, b := first[i], second[j]
+		slot := int((uint64(a.region)*0x9e3779b97f4a7c15+uint64(b.region)*0xc2b2ae3d27d4eb4f)>>32) & (slots - 1)
+		for table[slot].a != a.region || table[slot].b != b.region {
+			if table[slot].pixels == 0 {
+				if room--; room < 0 {
+					return 0, false
 				}
-				u.overlaps[p.region] += min(p.end, r.end) - at
-				at = p.end
+				table[slot].a, table[slot].b = a.region, b.region
+				break
 			}
+			slot = (slot + 1) & (slots - 1)
 		}
-		size := 0
-		for _, region := range touched {
-			overlap := int(u.overlaps[region])
-			size, disagreements, u.overlaps[region] = size+overlap, disagreements-2*pairsAmong(overlap), 0
-		}
-		disagreements, touched = disagreements+pairsAmong(size), touched[:0]
+		end := min(a.end, b.end)
+		length := end - start
+		pairs += int(length)*int(table[slot].pixels) + pairsAmong(int(length))
+		table[slot].pixels += length
+		// Step past whichever run has ended, without a branch that could not be foreseen.
+		start, i, j = end, i+1+int((end-a.end)>>31), j+1+int((end-b.end)>>31)
 	}
-	return float64(disagreements) / float64(max(pairsAmong(len(u.pixels)), 1))
+	return pairs, true
 }
 
 // Segmentations applies [Segment] to every image of a set, on all cores.
@@ -223,9 +210,8 @@ func SegmentDistances(ctx context.Context, set *imageset.Set, options ...Option)
 	distances, bar := mat.NewSymDense(n, nil), progress.New("Comparing", pairsAmong(n))
 	defer bar.Finish()
 	err = parallel.For(ctx, n-1, func(i int) error {
-		u := all[i].unfold()
 		for j := i + 1; j < n && ctx.Err() == nil; j++ {
-			distances.SetSym(i, j, u.distance(all[j]))
+			distances.SetSym(i, j, all[i].distance(all[j]))
 		}
 		bar.Add(n - 1 - i)
 		return ctx.Err()

@@ -62,6 +62,7 @@ func Columns(set *imageset.Set, measures ...Measure) ([]string, error) {
 type job struct {
 	set     *imageset.Set
 	measure Measure
+	borrows bool // whether all the measures are pictureMeasures
 	names   []string
 	first   []float64
 }
@@ -71,9 +72,7 @@ func startJob(ctx context.Context, set *imageset.Set, measures []Measure) (*job,
 		return nil, err
 	}
 	j := &job{set: set, measure: All(measures...)}
-	if !slices.ContainsFunc(measures, func(m Measure) bool { _, only := m.(pictureMeasure); return !only }) {
-		j.set = set.Pass(img.Picture)
-	}
+	j.borrows = !slices.ContainsFunc(measures, func(m Measure) bool { _, is := m.(pictureMeasure); return !is })
 	var err error
 	if j.names, j.first, err = j.apply(0); err != nil {
 		return nil, imageError(set, 0, err)
@@ -82,6 +81,14 @@ func startJob(ctx context.Context, set *imageset.Set, measures []Measure) (*job,
 }
 
 func (j *job) apply(i int) ([]string, []float64, error) {
+	if shape := j.set.Shape(); j.borrows {
+		picture := &img.Image{Width: shape.Width, Height: shape.Height, Channels: shape.Channels, Space: j.set.Space(), Pix: pictures.get(shape.Len())}
+		defer pictures.put(picture.Pix)
+		if err := j.set.CopyFloats(picture.Pix, i); err != nil {
+			return nil, nil, err
+		}
+		return j.measure.Apply(&img.Frame{Image: picture})
+	}
 	frame, err := j.set.Frame(i)
 	if err != nil {
 		return nil, nil, err

@@ -55,6 +55,7 @@ func TestASetGivesWhatItsImagesGive(t *testing.T) {
 	if got := orPanic(measure.Columns(set, measures...)); !slices.Equal(got, names) || !slices.Equal(rows.Names(), append(set.Factors.Names(), names...)) {
 		t.Fatalf("the columns are %v and %v", got, rows.Names())
 	}
+	borrowed := orPanic(measure.Matrix(t.Context(), set, measure.Luminance()))
 	for i := range set.Len() {
 		frame := orPanic(set.Frame(i))
 		alone := orPanic(measure.Of(frame, measures...))
@@ -62,6 +63,9 @@ func TestASetGivesWhatItsImagesGive(t *testing.T) {
 			if want := alone.Value(name); rows.Col(name).Float(i) != want || matrix.At(i, j) != want {
 				t.Errorf("%s of image %d is %v and %v, want %v", name, i, rows.Col(name).Float(i), matrix.At(i, j), want)
 			}
+		}
+		if got := borrowed.RawRowView(i); !slices.Equal(got, matrix.RawRowView(i)[:4]) {
+			t.Errorf("the moments alone of image %d are %v", i, got)
 		}
 		expectValues(t, frame.Diffuse, measure.RMSContrast(), alone.Value("diffuse_rms_contrast"))
 	}

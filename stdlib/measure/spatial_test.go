@@ -149,6 +149,13 @@ func TestSegmentDistance(t *testing.T) {
 			t.Errorf("%v are %v apart, want %v", pair, got, want)
 		}
 	}
+	rows, columns := make([]int, 10_000), make([]int, 10_000) // which overlap in as many ways as there are pixels
+	for i := range rows {
+		rows[i], columns[i] = i/100, i%100
+	}
+	if got, want := distance(rows, columns), 2.0/101; got != want {
+		t.Errorf("rows and columns are %v apart, want %v", got, want)
+	}
 	random := rand.New(rand.NewPCG(7, 8))
 	for range 200 {
 		n, kinds := 1+random.IntN(60), 1+random.IntN(8)

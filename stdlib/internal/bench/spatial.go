@@ -54,7 +54,10 @@ func measureCase(name, peer string, measures ...measure.Measure) spatialCase {
 		if len(photos) == 1 {
 			return func() error { _, err := measure.Values(photos[0], measures...); return err }, [][]*img.Image{photos}, nil
 		}
-		set, err := imageset.Of(photos...)
+		// The set is on disk in 8 bits, as renders and folders are. The peer has floats in memory.
+		set, err := imageset.Make(ctx, imageset.Recipe{Name: "photos", Scenes: len(photos), Draw: func(_ context.Context, i int) ([]imageset.Item, error) {
+			return []imageset.Item{{Frame: &img.Frame{Image: photos[i]}}}, nil
+		}})
 		return func() error { _, err := measure.Table(ctx, set, measures...); return err }, [][]*img.Image{photos}, err
 	}}
 }
