@@ -11,7 +11,8 @@ import (
 )
 
 // Coverage gives highlight_coverage: the share of the surface on which the picture is brighter in
-// grey, by more than a [Margin] (4/255), than its diffuse pass would be on a screen.
+// grey, by more than a [Margin] (4/255), than its diffuse pass would be on a screen. A sheet under a
+// light probe reflects more than that everywhere; a margin of 0.2 counts only its bright patches.
 //
 // If there is an alpha pass, the surface is the pixels that the object covers wholly, so that
 // neither the background nor the object's size matters; where it covers none the share is NaN. A
