@@ -1,6 +1,8 @@
 package img
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"math"
 
@@ -8,7 +10,6 @@ import (
 	"github.com/sheen-lab/sheen/stdlib/internal/fft"
 	"github.com/sheen-lab/sheen/stdlib/internal/lanes"
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
-	"github.com/sheen-lab/sheen/stdlib/internal/vec"
 )
 
 // A Spectrum is the Fourier transform of each channel of an image. Its parts are images of the same
@@ -17,8 +18,15 @@ import (
 type Spectrum struct {
 	width, height int
 	space         Space
-	channels      []fft.Plane
+	// That of an image holds only the vertical frequencies from 0 up, since F(−u, −v) is the
+	// conjugate of F(u, v).
+	channels []fft.Plane
 }
+
+// maxAmplitude lets the power fit in a pixel.
+const maxAmplitude = 1e19
+
+var errTooLargeToTransform = errors.New("the values are too large for a Fourier transform in single precision")
 
 // FFT returns the Fourier transform, in single precision. With w and h the width and the height,
 //
@@ -27,14 +35,7 @@ type Spectrum struct {
 // Each side may have any length up to 65,536.
 func (m *Image) FFT() *Spectrum {
 	m.mustFit()
-	s := newSpectrum(m)
-	// By Parseval's theorem, this is the power summed over all frequencies.
-	if squares, _, _ := vec.Powers(m.Pix, 0); !(squares*float64(m.Width*m.Height) < math.MaxFloat32) {
-		if err := m.Check(); err != nil {
-			panic(err)
-		}
-		panic(fmt.Errorf("the values of the %v are too large for a Fourier transform in single precision", m))
-	}
+	s := newSpectrum(m, fft.HalfColumns(m.Height, m.Height/2))
 	planes := [][]float32{m.Pix}
 	if m.Channels == 3 {
 		var memory fft.Memory
@@ -43,17 +44,23 @@ func (m *Image) FFT() *Spectrum {
 	}
 	for c, pixels := range planes {
 		fft.Forward(s.channels[c], pixels)
+		if sum := s.channels[c].Re[0]; sum*0 != 0 {
+			panic(cmp.Or(m.Check(), errTooLargeToTransform))
+		}
+	}
+	if least, greatest := lanes.Extremes(m.Pix); float64(max(-least, greatest))*float64(m.Width*m.Height) > maxAmplitude {
+		panic(errTooLargeToTransform)
 	}
 	return s
 }
 
-func newSpectrum(like *Image) *Spectrum {
+func newSpectrum(like *Image, columns int) *Spectrum {
 	if err := fft.CheckSize(like.Width, like.Height, MaxPixels); err != nil {
 		panic(err)
 	}
 	s := &Spectrum{width: like.Width, height: like.Height, space: like.Space}
 	for range like.Channels {
-		s.channels = append(s.channels, fft.NewPlane(like.Width, like.Height))
+		s.channels = append(s.channels, fft.NewPlane(like.Width, columns))
 	}
 	return s
 }
@@ -72,23 +79,26 @@ func FromPolar(amplitude, phase *Image) *Spectrum {
 	if phase.Bounds() != amplitude.Bounds() || phase.Channels > amplitude.Channels {
 		panic(fmt.Errorf("the phase (%v) does not fit the amplitude (%v)", phase, amplitude))
 	}
-	s := newSpectrum(amplitude)
+	if least, greatest := lanes.Extremes(amplitude.Pix); max(-least, greatest) > maxAmplitude {
+		panic(errTooLargeToTransform)
+	}
+	s := newSpectrum(amplitude, amplitude.Height)
 	s.space = Data
-	s.eachValue(func(x, y, c int, re, im *float32) {
+	s.eachValue(func(x, y, c int) {
 		sin, cos := math.Sincos(float64(phase.Pixel(x, y)[c%phase.Channels]))
 		size := float64(amplitude.Pixel(x, y)[c])
-		*re, *im = float32(size*cos), float32(size*sin)
+		s.channels[c].Re[x*s.height+y], s.channels[c].Im[x*s.height+y] = float32(size*cos), float32(size*sin)
 	})
 	return s
 }
 
 // eachValue visits the spectrum in bands, because it is stored transposed.
-func (s *Spectrum) eachValue(visit func(x, y, c int, re, im *float32)) {
+func (s *Spectrum) eachValue(visit func(x, y, c int)) {
 	parallel.Spans(s.width, 64, func(from, to int) {
-		for c, plane := range s.channels {
+		for c := range s.channels {
 			for y := range s.height {
 				for x := from; x < to; x++ {
-					visit(x, y, c, &plane.Re[x*s.height+y], &plane.Im[x*s.height+y])
+					visit(x, y, c)
 				}
 			}
 		}
@@ -101,8 +111,16 @@ func (s *Spectrum) At(u, v, channel int) complex128 {
 	if channel < 0 || channel >= len(s.channels) {
 		panic(fmt.Errorf("there is no channel %d in the %v", channel, s))
 	}
-	i := (u%s.width+s.width)%s.width*s.height + (v%s.height+s.height)%s.height
-	return complex128(complex(s.channels[channel].Re[i], s.channels[channel].Im[i]))
+	return complex(s.at((u%s.width+s.width)%s.width, (v%s.height+s.height)%s.height, channel))
+}
+
+func (s *Spectrum) at(x, y, c int) (re, im float64) {
+	plane := &s.channels[c]
+	if y < plane.Columns {
+		return float64(plane.Re[x*plane.Columns+y]), float64(plane.Im[x*plane.Columns+y])
+	}
+	opposite := (s.width-x)%s.width*plane.Columns + s.height - y
+	return float64(plane.Re[opposite]), -float64(plane.Im[opposite])
 }
 
 // Real returns the real part.
@@ -128,9 +146,7 @@ func (s *Spectrum) Phase() *Image {
 
 func (s *Spectrum) part(of func(re, im float64) float64) *Image {
 	m := New(s.width, s.height, len(s.channels), Data)
-	s.eachValue(func(x, y, c int, re, im *float32) {
-		m.Pix[(y*m.Width+x)*m.Channels+c] = float32(of(float64(*re), float64(*im)))
-	})
+	s.eachValue(func(x, y, c int) { m.Pix[(y*m.Width+x)*m.Channels+c] = float32(of(s.at(x, y, c))) })
 	return m
 }
 
@@ -139,10 +155,11 @@ func (s *Spectrum) part(of func(re, im float64) float64) *Image {
 func (s *Spectrum) Inverse() *Image {
 	var memory fft.Memory
 	defer memory.Release()
-	complete := memory.Plane(s.height, s.width)
+	whole, complete := memory.Plane(s.width, s.height), memory.Plane(s.height, s.width)
 	var channels []*Image
 	for _, spectrum := range s.channels {
-		fft.Inverse(complete, spectrum)
+		whole.Complete(spectrum)
+		fft.Inverse(complete, whole)
 		channel := New(s.width, s.height, 1, s.space)
 		lanes.Affine(channel.Pix, complete.Re, float32(1/float64(len(channel.Pix))), 0)
 		channels = append(channels, channel)

@@ -25,7 +25,7 @@ func largestGap(a, b *img.Image) float64 {
 }
 
 func TestSpectrumFollowsItsFormula(t *testing.T) {
-	for _, m := range []*img.Image{whiteNoise(1, 1, 1, 0), whiteNoise(11, 6, 3, 1), whiteNoise(9, 34, 1, 2)} {
+	for _, m := range []*img.Image{whiteNoise(1, 1, 1, 0), whiteNoise(11, 6, 3, 1), whiteNoise(9, 34, 1, 2), whiteNoise(4, 17, 1, 6)} {
 		s := m.FFT()
 		re, im, amplitude, phase, power := s.Real(), s.Imag(), s.Amplitude(), s.Phase(), s.Power()
 		for i := range m.Pix {

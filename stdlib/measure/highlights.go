@@ -36,33 +36,32 @@ func HighlightContrast() Measure {
 func bandContrast(grey *img.Image) (float64, error) {
 	var memory fft.Memory
 	defer memory.Release()
-	centered, half := memory.Floats(len(grey.Pix)), halfSpectrumOf(grey, math.Inf(1))
-	_, unit := fft.Center(centered, grey.Pix)
-	power, sum := half.power(&memory, centered), 0.0
-	for _, band := range lanes.Products([][]float32{power}, half.octaveWeights(), len(power)) {
+	q, sum := quadrantOf(grey, math.Inf(1)), 0.0
+	power, unit := q.power(&memory, grey)
+	for _, band := range lanes.Products([][]float32{power}, q.octaveWeights(), len(power)) {
 		sum += math.Sqrt(band)
 	}
-	return sum * unit / float64(len(centered)), nil
+	return sum * unit / float64(len(grey.Pix)), nil
 }
 
-// octaveWeights returns the squared gains of each band.
-func (h halfSpectrum) octaveWeights() [][]float32 {
+// octaveWeights returns the weights of the power in each band's variance.
+func (q quadrant) octaveWeights() [][]float32 {
 	const bands, lowestCenter = 8, 1.5 * math.Sqrt2
-	type key halfSpectrum
-	return fft.Cached(key(h), func() ([][]float32, int) {
+	type key quadrant
+	return fft.Cached(key(q), func() ([][]float32, int) {
 		weights := make([][]float32, bands)
 		for band := range weights {
-			weights[band] = make([]float32, h.width*h.columns)
+			weights[band] = make([]float32, q.size())
 		}
-		h.each(func(index int, cycles, copies float64) {
+		q.each(func(index int, cycles, copies float64) {
 			octave := math.Log2(cycles / lowestCenter)
 			for band := range weights {
 				away := octave - float64(band)
 				if gain := math.Exp2(-4 * away * away); gain > fft.Negligible {
-					weights[band][index] = float32(copies * gain * gain)
+					weights[band][index] = float32(copies / 2 * gain * gain)
 				}
 			}
 		})
-		return weights, 4 * bands * h.width * h.columns
+		return weights, 4 * bands * q.size()
 	})
 }

@@ -72,36 +72,46 @@ func asShown(m *img.Image) *img.Image {
 	return m
 }
 
-// A halfSpectrum is the layout of the vertical frequencies from 0 up, whose mirror images are the rest.
-type halfSpectrum struct{ width, height, columns int }
+// A quadrant lays out the power at the frequencies from 0 up on both axes, in rows as [fft.Forward]
+// does. Each stands for those that differ from it only in sign.
+type quadrant struct{ width, height, columns int }
 
-// halfSpectrumOf has room for the frequencies up to so many cycles across the shorter side.
-func halfSpectrumOf(grey *img.Image, cycles float64) halfSpectrum {
+// quadrantOf has room for the frequencies up to so many cycles across the shorter side.
+func quadrantOf(grey *img.Image, cycles float64) quadrant {
 	down := int(min(cycles/float64(min(grey.Width, grey.Height)), 0.5) * float64(grey.Height))
-	return halfSpectrum{grey.Width, grey.Height, fft.HalfColumns(grey.Height, min(down+1, grey.Height/2))}
+	return quadrant{grey.Width, grey.Height, fft.HalfColumns(grey.Height, min(down+1, grey.Height/2))}
 }
 
-// power lends |F|² of an image that has been through [fft.Center].
-func (h halfSpectrum) power(memory *fft.Memory, centered []float32) []float32 {
-	spectrum := memory.Plane(h.width, h.columns)
+func (q quadrant) size() int { return (q.width/2 + 1) * q.columns }
+
+// power lends |F(u, v)|² + |F(−u, v)|² for the image as [fft.Center] leaves it, and gives its unit.
+func (q quadrant) power(memory *fft.Memory, grey *img.Image) (power []float32, unit float64) {
+	centered, spectrum := memory.Floats(len(grey.Pix)), memory.Plane(q.width, q.columns)
+	_, unit = fft.Center(centered, grey.Pix)
 	fft.Forward(spectrum, centered)
-	lanes.Power(spectrum.Re, spectrum.Complex)
-	return spectrum.Re
+	power = memory.Floats(q.size())
+	row := func(u int) lanes.Complex { return spectrum.Slice(u*q.columns, (u+1)*q.columns) }
+	for u := range q.width/2 + 1 {
+		lanes.Power(power[u*q.columns:][:q.columns], row(u), row((q.width-u)%q.width))
+	}
+	return power, unit
 }
 
 // each visits every frequency but 0, with its cycles across the shorter side, and the number of
 // frequencies of the whole spectrum that it stands for.
-func (h halfSpectrum) each(visit func(index int, cycles, copies float64)) {
-	shorter := float64(min(h.width, h.height))
-	for row := range h.width {
-		across := float64(fft.Frequency(row, h.width)) * shorter / float64(h.width)
-		for column := range min(h.columns, h.height/2+1) {
-			copies := 2.0
-			if column == 0 || 2*column == h.height {
-				copies = 1
-			}
-			if row > 0 || column > 0 {
-				visit(row*h.columns+column, math.Hypot(across, float64(column)*shorter/float64(h.height)), copies)
+func (q quadrant) each(visit func(index int, cycles, copies float64)) {
+	shorter := float64(min(q.width, q.height))
+	signs := func(frequency, side int) float64 {
+		if 2*frequency%side == 0 {
+			return 1
+		}
+		return 2
+	}
+	for u := range q.width/2 + 1 {
+		for v := range min(q.columns, q.height/2+1) {
+			if u > 0 || v > 0 {
+				cycles := math.Hypot(float64(u)*shorter/float64(q.width), float64(v)*shorter/float64(q.height))
+				visit(u*q.columns+v, cycles, signs(u, q.width)*signs(v, q.height))
 			}
 		}
 	}
@@ -113,22 +123,22 @@ type ringMember struct {
 	share       float32
 }
 
-func (h halfSpectrum) ringMembers(highest int) []ringMember {
+func (q quadrant) ringMembers(highest int) []ringMember {
 	type key struct {
-		halfSpectrum
+		quadrant
 		highest int
 	}
-	return fft.Cached(key{h, highest}, func() ([]ringMember, int) {
+	return fft.Cached(key{q, highest}, func() ([]ringMember, int) {
 		var members []ringMember
 		counts := make([]float32, highest+1)
-		h.each(func(index int, cycles, copies float64) {
+		q.each(func(index int, cycles, copies float64) {
 			if ring := int(cycles + 0.5); ring <= highest {
 				members = append(members, ringMember{int32(index), int32(ring), float32(copies)})
 				counts[ring] += float32(copies)
 			}
 		})
 		for i, member := range members {
-			members[i].share /= counts[member.ring]
+			members[i].share /= 2 * counts[member.ring]
 		}
 		return members, 12 * cap(members)
 	})
@@ -141,14 +151,14 @@ func spectralSlope(grey *img.Image, lowest, highest int) (float64, error) {
 	}
 	var memory fft.Memory
 	defer memory.Release()
-	centered, half := memory.Floats(len(grey.Pix)), halfSpectrumOf(grey, float64(highest)+0.5)
-	fft.Center(centered, grey.Pix)
-	power, rings := half.power(&memory, centered), make([]float64, highest+1)
-	for _, member := range half.ringMembers(highest) {
+	q := quadrantOf(grey, float64(highest)+0.5)
+	power, _ := q.power(&memory, grey)
+	rings := make([]float64, highest+1)
+	for _, member := range q.ringMembers(highest) {
 		rings[member.ring] += float64(member.share * power[member.index])
 	}
 	// The centred values are below 1, so rounding adds a power of under 1e-14 for each pixel.
-	rounding := 1e-14 * float64(len(centered))
+	rounding := 1e-14 * float64(len(grey.Pix))
 	rings, logCycles := rings[lowest:], make([]float64, highest+1-lowest)
 	for i, mean := range rings {
 		if mean <= rounding {

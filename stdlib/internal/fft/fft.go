@@ -74,6 +74,14 @@ func Forward(spectrum Plane, pixels []float32) {
 	}
 }
 
+// Complete sets a spectrum from its first columns. Unless those are all, they must be more than half
+// of a real image's.
+func (p Plane) Complete(first Plane) {
+	copyRows(p.Re, first.Re, p.Columns, first.Columns, p.Rows, first.Columns)
+	copyRows(p.Im, first.Im, p.Columns, first.Columns, p.Rows, first.Columns)
+	p.mirror(first.Columns, p.Columns)
+}
+
 // mirror fills in the columns from one on, by the symmetry of a real image's spectrum.
 func (p Plane) mirror(from, height int) {
 	parallel.Spans(p.Rows, valuesPerTask/p.Columns, func(first, last int) {

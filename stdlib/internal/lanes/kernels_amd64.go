@@ -60,7 +60,7 @@ func affineAVX2(n int, dst, src []float32, scale, offset float32)
 func reverseAVX2(n int, dst, src []float32, scale float32)
 
 //go:noescape
-func powerAVX2(n int, dst, zRe, zIm []float32)
+func powerAVX2(n int, dst, aRe, aIm, bRe, bIm []float32)
 
 //go:noescape
 func magnitudeAVX2(n int, dst, zRe, zIm []float32)

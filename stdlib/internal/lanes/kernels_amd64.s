@@ -1839,21 +1839,28 @@ loop:
 done:
 	RET
 
-TEXT ·powerAVX2(SB), $608-80
+TEXT ·powerAVX2(SB), $608-128
 	MOVQ n+0(FP), CX
 	TESTQ CX, CX
 	JZ done
 	LEAQ 95(SP), R13
 	ANDQ $-32, R13
 	MOVQ dst_base+8(FP), SI
-	MOVQ zRe_base+32(FP), DI
-	MOVQ zIm_base+56(FP), BX
+	MOVQ aRe_base+32(FP), DI
+	MOVQ aIm_base+56(FP), BX
+	MOVQ bRe_base+80(FP), DX
+	MOVQ bIm_base+104(FP), R8
 	XORQ AX, AX
 loop:
 	VMOVUPS 0(DI)(AX*4), Y0
 	VMOVUPS 0(BX)(AX*4), Y1
 	VMULPS Y0, Y0, Y0
 	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS 0(DX)(AX*4), Y1
+	VMOVUPS 0(R8)(AX*4), Y2
+	VMULPS Y1, Y1, Y1
+	VFMADD231PS Y2, Y2, Y1
+	VADDPS Y1, Y0, Y0
 	VMOVUPS Y0, 0(SI)(AX*4)
 	ADDQ $8, AX
 	CMPQ AX, CX

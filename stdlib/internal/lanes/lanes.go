@@ -32,9 +32,9 @@ type Complex struct{ Re, Im []float32 }
 // Slice returns a part of the list.
 func (z Complex) Slice(from, to int) Complex { return Complex{z.Re[from:to], z.Im[from:to]} }
 
-func (z Complex) magnitude(i int) float32 {
-	return float32(math.Sqrt(float64(z.Re[i]*z.Re[i] + z.Im[i]*z.Im[i])))
-}
+func (z Complex) square(i int) float32 { return z.Re[i]*z.Re[i] + z.Im[i]*z.Im[i] }
+
+func (z Complex) magnitude(i int) float32 { return float32(math.Sqrt(float64(z.square(i)))) }
 
 func (z Complex) unit(i int) complex64 {
 	scale := 1 / max(z.magnitude(i), tiny)
@@ -59,12 +59,12 @@ func Reverse(dst, src []float32, scale float32) {
 	}
 }
 
-// Power sets dst to |z|².
-func Power(dst []float32, z Complex) {
-	done, z := whole(len(dst)), z.Slice(0, len(dst))
-	powerAVX2(done, dst, z.Re, z.Im)
+// Power sets dst to |a|² + |b|².
+func Power(dst []float32, a, b Complex) {
+	done, a, b := whole(len(dst)), a.Slice(0, len(dst)), b.Slice(0, len(dst))
+	powerAVX2(done, dst, a.Re, a.Im, b.Re, b.Im)
 	for i := done; i < len(dst); i++ {
-		dst[i] = z.Re[i]*z.Re[i] + z.Im[i]*z.Im[i]
+		dst[i] = a.square(i) + b.square(i)
 	}
 }
 

@@ -38,9 +38,9 @@ func (k *kernel) loadComplex(stream string) complexValue {
 	return complexValue{k.load(stream + "Re"), k.load(stream + "Im")}
 }
 
-func (k *kernel) magnitude(z complexValue) value {
-	return k.sqrt(k.addProduct(k.mul(z.re, z.re), z.im, z.im))
-}
+func (k *kernel) square(z complexValue) value { return k.addProduct(k.mul(z.re, z.re), z.im, z.im) }
+
+func (k *kernel) magnitude(z complexValue) value { return k.sqrt(k.square(z)) }
 
 func (k *kernel) reciprocal(v value) value { return k.div(k.constant(1), k.max(v, k.constant(tiny))) }
 
@@ -134,9 +134,8 @@ func (f *files) pointKernels() {
 		last := k.do(fmt.Sprintf("MOVQ CX, R12; SUBQ AX, R12; VPERMILPS $0x1b, -32(%s)(R12*4), {r}", k.register("src")), "")
 		k.store("dst", k.mul(k.do("VPERM2F128 $1, {0}, {0}, {r}", "", last), k.scalar("scale")))
 	}, "scale float32")
-	f.overSlices("power", "dst, zRe, zIm", func(k *kernel) {
-		z := k.loadComplex("z")
-		k.store("dst", k.addProduct(k.mul(z.re, z.re), z.im, z.im))
+	f.overSlices("power", "dst, aRe, aIm, bRe, bIm", func(k *kernel) {
+		k.store("dst", k.add(k.square(k.loadComplex("a")), k.square(k.loadComplex("b"))))
 	})
 	f.overSlices("magnitude", "dst, zRe, zIm", func(k *kernel) { k.store("dst", k.magnitude(k.loadComplex("z"))) })
 	f.overSlices("doublePhase", "magnitudes, zRe, zIm", func(k *kernel) {
