@@ -33,12 +33,12 @@ func analyze(l *layout, image *img.Image) []float64 {
 		spectrum.Re[0] = 0
 		a.spectra = append(a.spectra, spectrum)
 	}
-	// A core that has finished with the coarser scales goes on to help with the bands of the finest.
-	parallel.Spans(2*a.scales+1, 1, func(task, _ int) {
-		if l := (level{a.width, a.height, task / 2}); task%2 == 0 && l.scale < a.scales {
-			a.measureBands(l)
+	// The bands of the finest scale are half of the work, so they start first.
+	parallel.Spans(a.scales+(a.scales+1)*a.channels, 1, func(task, _ int) {
+		if rest := task - a.scales; rest < 0 {
+			a.measureBands(level{a.width, a.height, task})
 		} else {
-			parallel.Spans(a.channels, 1, func(c, _ int) { a.measureUnoriented(l, c) })
+			a.measureUnoriented(level{a.width, a.height, rest / a.channels}, rest%a.channels)
 		}
 	})
 	return a.values

@@ -2,28 +2,35 @@ package texture
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/sheen-lab/sheen/stdlib/display"
 	"github.com/sheen-lab/sheen/stdlib/img"
+	"github.com/sheen-lab/sheen/stdlib/internal/vec"
 )
 
 // Montage lays the pyramid out with a row for each scale, and then the residuals. Real bands have
-// zero at mid-grey; of complex bands it shows the magnitudes. The bands of a scale share one range.
+// zero at mid-grey; of complex bands it shows the magnitudes. The bands of a scale share one range,
+// which leaves out the highest values.
 func (p *Pyramid) Montage() *img.Montage {
 	var images []*img.Image
 	var captions []string
 	columns := 2
 	for scale, bands := range p.Bands {
-		if len(bands) > 1 {
-			columns = len(bands)
-		}
+		columns = max(columns, len(bands))
 		images = append(images, shown(bands...)...)
 		for k := range bands {
 			captions = append(captions, fmt.Sprintf("scale %d, %.4g°", scale, 180*float64(k)/float64(len(bands))))
 		}
 	}
 	images = append(images, shown(Band{Real: p.High})[0], orBlack(p.Low).Normalize())
-	return img.Row(images...).Captions(append(captions, "high residual", "low residual")...).Columns(columns).Title(p.String())
+	size := min(256, 1024/columns)
+	for i, image := range images {
+		if longer := max(image.Width, image.Height); longer > size { // averaging would turn a fine band plain grey
+			images[i] = image.ResizeWith(max(1, image.Width*size/longer), max(1, image.Height*size/longer), img.Nearest)
+		}
+	}
+	return img.Row(images...).Captions(append(captions, "high residual", "low residual")...).Columns(columns).Size(size).Title(p.String())
 }
 
 func orBlack(image *img.Image) *img.Image {
@@ -40,14 +47,14 @@ func shown(bands ...Band) []*img.Image {
 		if images[k] = orBlack(band.Real); band.Real != nil && band.Imag != nil {
 			images[k] = band.Magnitude()
 		}
-		least, greatest := images[k].Range()
-		peak = max(peak, -least, greatest)
+		squares, _, _ := vec.Powers(images[k].Pix, 0)
+		peak = max(peak, 4*math.Sqrt(squares/float64(len(images[k].Pix))))
 	}
 	for k, band := range bands {
 		if band.Imag != nil {
-			images[k] = images[k].Scale(1 / peak)
+			images[k] = images[k].Scale(1 / peak).Clip()
 		} else {
-			images[k] = images[k].Scale(0.5 / peak).Offset(0.5)
+			images[k] = images[k].Scale(0.5 / peak).Offset(0.5).Clip()
 		}
 	}
 	return images

@@ -5,11 +5,13 @@ import (
 	"sync"
 )
 
-// The cache drops what was used longest ago when it has more entries or bytes than this, but never
-// the entry that was just made.
+// The cache drops what was used longest ago when it has too many entries or bytes, but never the
+// entry that was just made. Its usual room grows for large images, so that one measure's filters fit.
 const (
-	cacheEntries = 256
-	cacheBytes   = 256 << 20
+	cacheEntries      = 256
+	usualBytes        = 128 << 20
+	mostBytes         = 1 << 30
+	filtersPerMeasure = 12
 )
 
 type entry struct {
@@ -52,12 +54,12 @@ func (e *entry) admit(bytes int) {
 	cache.Lock()
 	defer cache.Unlock()
 	e.bytes = bytes
-	count, held := len(cache.entries), 0
+	count, held, room := len(cache.entries), 0, usualBytes
 	for _, other := range cache.entries {
-		held += other.bytes
+		held, room = held+other.bytes, max(room, min(filtersPerMeasure*other.bytes, mostBytes))
 	}
 	cache.entries = slices.DeleteFunc(cache.entries, func(other *entry) bool {
-		drop := other != e && (count > cacheEntries || held > cacheBytes)
+		drop := other != e && (count > cacheEntries || held > room)
 		if drop {
 			count, held = count-1, held-other.bytes
 		}

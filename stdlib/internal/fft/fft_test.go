@@ -118,7 +118,7 @@ func TestCacheIsBounded(t *testing.T) {
 		}
 	}
 	for _, k := range []int{1, 2, 1, 3, 1, 2} { // 3 displaces 2, which was used longest ago
-		get(k, cacheBytes/2)
+		get(k, mostBytes/2)
 	}
 	if built != 4 {
 		t.Errorf("built %d times, want 4", built)
@@ -128,6 +128,12 @@ func TestCacheIsBounded(t *testing.T) {
 	}
 	if len(cache.entries) != cacheEntries {
 		t.Errorf("the cache has %d entries", len(cache.entries))
+	}
+	for k := range 100 {
+		get(-k, usualBytes/32)
+	}
+	if len(cache.entries) != 32 {
+		t.Errorf("the cache has %d entries of middling size", len(cache.entries))
 	}
 }
 
