@@ -51,6 +51,7 @@ func sharpness(grey *img.Image) (float64, error) {
 	}
 	var memory fft.Memory
 	defer memory.Release()
+	memory.Reserve(10 * n)
 	spectrum, total, weights := memory.Plane(width, height), memory.Floats(n), memory.Floats(n)
 	_, unit := fft.Center(total, grey.Pix)
 	fft.Forward(spectrum, total)

@@ -22,6 +22,7 @@ type analysis struct {
 func analyze(l *layout, image *img.Image) []float64 {
 	var memory fft.Memory
 	defer memory.Release()
+	memory.Reserve(6 * l.channels * l.orientations * image.Width * image.Height)
 	a := &analysis{layout: l, values: make([]float64, len(l.entries)), width: image.Width, height: image.Height}
 	prepare := a.prepareGrey
 	if l.isColor() {

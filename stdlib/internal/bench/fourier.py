@@ -23,7 +23,9 @@ Work = Callable[[Array], Any]
 
 question = json.loads(Path(sys.argv[1]).read_text())
 cores = question["cores"]
-images = np.fromfile(question["images"]["path"], np.float32).reshape(question["images"]["shape"])
+images = np.fromfile(question["images"]["path"], np.float32).reshape(
+    question["images"]["shape"]
+)
 # Images, channels, rows, columns.
 images = np.moveaxis(images.reshape(*images.shape[:3], -1), 3, 1).copy()
 side = images.shape[2]
@@ -45,7 +47,9 @@ def slope() -> Work:
     weights /= np.bincount(rings, weights)[rings]
     x = np.log(np.arange(1, 17))
     fit = (x - x.mean()) / (16 * x.var())
-    return lambda image: fit @ np.log(np.bincount(rings, weights * power(image)[members]))
+    return lambda image: (
+        fit @ np.log(np.bincount(rings, weights * power(image)[members]))
+    )
 
 
 def contrast() -> Work:
@@ -57,8 +61,13 @@ def contrast() -> Work:
 
 def sharpness() -> Work:
     apart = np.arctan2(-down, across) - np.arange(8)[:, None, None, None] * np.pi / 8
-    wedges = np.exp(-(((apart + np.pi) % (2 * np.pi) - np.pi) ** 2) / (2 * (np.pi / 12) ** 2))
-    rings = np.exp(-(np.log(radius * np.array([4, 6, 8])[:, None, None]) ** 2) / (2 * np.log(0.75) ** 2))
+    wedges = np.exp(
+        -(((apart + np.pi) % (2 * np.pi) - np.pi) ** 2) / (2 * (np.pi / 12) ** 2)
+    )
+    rings = np.exp(
+        -(np.log(radius * np.array([4, 6, 8])[:, None, None]) ** 2)
+        / (2 * np.log(0.75) ** 2)
+    )
     gains = wedges * rings / (1 + (radius / 0.45) ** 30)
     gains = np.where(gains > 1e-10, 255 * gains, 0).astype(np.float32)
     border = round(side / 16)
@@ -69,14 +78,18 @@ def sharpness() -> Work:
         spectrum = fft.fft2(image[0])
         total, weights = np.zeros(count, np.float32), np.full(count, 2, np.float32)
         for gain in gains:
-            responses = fft.ifft2(spectrum * gain, overwrite_x=True)[:, border:-border, border:-border]
+            responses = fft.ifft2(spectrum * gain, overwrite_x=True)[
+                :, border:-border, border:-border
+            ]
             amplitude = np.abs(responses[0])
             excess = amplitude - (amplitude.mean() + 2 * amplitude.std(ddof=1))
             strong = np.flatnonzero(excess > 0)  # the phase is needed nowhere else
             rows, columns = np.divmod(strong, side - 2 * border)
             fine, middle, coarse = np.angle(responses[:, rows, columns])
             weight = excess.ravel()[strong]
-            total[strong] += weight * np.maximum(np.cos(fine - 3 * middle + 2 * coarse), 0)
+            total[strong] += weight * np.maximum(
+                np.cos(fine - 3 * middle + 2 * coarse), 0
+            )
             weights[strong] += weight
         highest = np.partition(total / weights, -len(ranks))[-len(ranks) :]
         return np.sort(highest)[::-1] @ ranks / ranks.sum()
@@ -100,7 +113,9 @@ def median_seconds(do: Callable[[], Any]) -> float:
     return float(np.median(timeit.repeat(do, number=1, repeat=max(3, int(0.5 / once)))))
 
 
-shared: list[Work] = []  # a pool's processes inherit it, and the images, so that neither is sent
+shared: list[
+    Work
+] = []  # a pool's processes inherit it, and the images, so that neither is sent
 
 
 def on_image(index: int) -> Any:
@@ -136,7 +151,9 @@ def time_plenoptic() -> float:
 
     def in_batches(threads: int, size: int) -> float:
         torch.set_num_threads(threads)
-        return median_seconds(lambda: [model(batch) for batch in torch.from_numpy(images).split(size)])
+        return median_seconds(
+            lambda: [model(batch) for batch in torch.from_numpy(images).split(size)]
+        )
 
     if len(images) == 1:
         return min(in_batches(1, 1), in_batches(cores, 1))
@@ -163,4 +180,6 @@ def answer(case: str) -> list[tuple[str, int, float]]:
 
 
 keys = "peer", "target", "peer_seconds"
-Path(sys.argv[2]).write_text(json.dumps([dict(zip(keys, peer)) for peer in answer(question["case"])]))
+Path(sys.argv[2]).write_text(
+    json.dumps([dict(zip(keys, peer)) for peer in answer(question["case"])])
+)

@@ -137,6 +137,19 @@ func TestCacheIsBounded(t *testing.T) {
 	}
 }
 
+func TestLargeJobsTakeTurns(t *testing.T) {
+	var first Memory
+	first.Reserve(1 << 40)
+	if reservations.TryAcquire(1) {
+		t.Fatal("there is room beside a job that needs it all")
+	}
+	first.Release()
+	if !reservations.TryAcquire(reservableBytes) {
+		t.Fatal("the room was not given back")
+	}
+	reservations.Release(reservableBytes)
+}
+
 func TestSizeClassesFit(t *testing.T) {
 	for n := range 5000 {
 		class, size := sizeClass(n)

@@ -1,8 +1,11 @@
 package fft
 
 import (
+	"context"
 	"math/bits"
 	"sync"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/sheen-lab/sheen/stdlib/internal/lanes"
 )
@@ -12,7 +15,21 @@ var pools [4 * bits.UintSize]sync.Pool
 
 // Memory lends buffers until it is released, so that measuring a set leaves the collector no work.
 // The buffers hold whatever their last user left. It is not safe for concurrent use.
-type Memory struct{ lent []*[]float32 }
+type Memory struct {
+	lent     []*[]float32
+	reserved int64
+}
+
+const reservableBytes = 4 << 30
+
+var reservations = semaphore.NewWeighted(reservableBytes)
+
+// Reserve waits until there is room to work with so many values, so that a set of large photographs
+// on many cores does not run out of memory. It is for the outermost Memory of a job, once.
+func (m *Memory) Reserve(values int) {
+	m.reserved = min(4*int64(values), reservableBytes)
+	_ = reservations.Acquire(context.Background(), m.reserved) // only a context can make it fail
+}
 
 // sizeClass returns the pool for n values, and the size of its buffers.
 func sizeClass(n int) (class, size int) {
@@ -54,7 +71,10 @@ func (m *Memory) Release() {
 		class, _ := sizeClass(len(*buffer))
 		pools[class].Put(buffer)
 	}
-	m.lent = nil
+	if m.reserved > 0 {
+		reservations.Release(m.reserved)
+	}
+	*m = Memory{}
 }
 
 // planeGap lies between the two parts of a plane, which would otherwise compete for the same sets

@@ -30,15 +30,23 @@ def sharpness(grey: Floats) -> float:
         apart = np.angle(np.exp(1j * (theta - orientation * np.pi / 8)))
         wedge = np.exp(-(apart**2) / (2 * (np.pi / 12) ** 2)) / (1 + (f / 0.45) ** 30)
         a, b, c = (
-            np.fft.ifft2(spectrum * wedge * np.exp(-np.log(f * w) ** 2 / (2 * np.log(0.75) ** 2)))[inside]
+            np.fft.ifft2(
+                spectrum
+                * wedge
+                * np.exp(-(np.log(f * w) ** 2) / (2 * np.log(0.75) ** 2))
+            )[inside]
             for w in (4, 6, 8)
         )
-        coherences.append(np.cos(np.angle(a) - 3 * np.angle(b) + 2 * np.angle(c)).clip(0))
+        coherences.append(
+            np.cos(np.angle(a) - 3 * np.angle(b) + 2 * np.angle(c)).clip(0)
+        )
         weights.append((abs(a) - abs(a).mean() - 2 * abs(a).std(ddof=1)).clip(0))
     strength = (np.array(weights) * coherences).sum(0) / (np.sum(weights, 0) + 2)
     falling = np.sort(strength, axis=None)[::-1]
     ranks = np.arange(falling.size)
-    return float(np.average(falling, weights=np.exp(-ranks / ((falling.size - 1) * 1e-4))))
+    return float(
+        np.average(falling, weights=np.exp(-ranks / ((falling.size - 1) * 1e-4)))
+    )
 
 
 def contrast(grey: Floats) -> float:
@@ -59,15 +67,30 @@ def slope(grey: Floats, lowest: int, highest: int) -> float:
 def main() -> None:
     sizes = [(576, 576), (128, 128), (32, 32), (301, 149), (90, 224), (64, 96)]
     photos = sorted(Path(sys.argv[1]).glob("*.png"))
-    cases = [(path, size) for i, path in enumerate(photos) for size in (sizes[0], sizes[1 + i % 5])]
+    cases = [
+        (path, size)
+        for i, path in enumerate(photos)
+        for size in (sizes[0], sizes[1 + i % 5])
+    ]
     pattern = Path("../../texture/testdata/pattern.png")
     cases += [(pattern, (96, 64)), (pattern, (37, 59))]
     lines = ["picture,width,height,sharpness,contrast,slope,fine_slope"]
     for path, (width, height) in cases:
         with Image.open(path) as file:
-            grey = np.asarray(file.convert("RGB"))[:height, :width] @ np.array([0.299, 0.587, 0.114]) / 255
-        values = sharpness(grey), contrast(grey), slope(grey, 1, 16), slope(grey, 4, min(width, height) // 2)
-        lines.append(f"{path.stem},{width},{height}," + ",".join(f"{v:.9g}" for v in values))
+            grey = (
+                np.asarray(file.convert("RGB"))[:height, :width]
+                @ np.array([0.299, 0.587, 0.114])
+                / 255
+            )
+        values = (
+            sharpness(grey),
+            contrast(grey),
+            slope(grey, 1, 16),
+            slope(grey, 4, min(width, height) // 2),
+        )
+        lines.append(
+            f"{path.stem},{width},{height}," + ",".join(f"{v:.9g}" for v in values)
+        )
     Path("fourier.csv").write_text("\n".join(lines) + "\n")
 
 

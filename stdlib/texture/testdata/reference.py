@@ -49,7 +49,16 @@ PYRAMID_SAMPLES = 64  # of each band
 STAND_INS = {
     **{
         name: f"function r = {name}(varargin)\n r = 0;\nend"
-        for name in ("figure", "gcf", "clf", "showIm", "title", "drawnow", "image", "axis")
+        for name in (
+            "figure",
+            "gcf",
+            "clf",
+            "showIm",
+            "title",
+            "drawnow",
+            "image",
+            "axis",
+        )
     },
     "randn": "function r = randn(shape)\n r = zeros(shape);\nend",
     "eig": "function [V, D] = eig(C)\n [V, D] = svd(C);\n V = V .* sign([0.299 0.587 0.114] * V);\nend",
@@ -81,12 +90,16 @@ def run_matlab(program: str, image: Floats, case: Case) -> Floats:
         folder = Path(name)
         for function, source in STAND_INS.items():
             (folder / f"{function}.m").write_text(source)
-        io.savemat(folder / "in.mat", {"picture": image, "folders": ":".join(sys.argv[2:])})
+        io.savemat(
+            folder / "in.mat", {"picture": image, "folders": ":".join(sys.argv[2:])}
+        )
         script = f"""load in.mat; addpath(folders);
             fields = struct2cell({program}(picture, {case[3]}, {case[4]}, {case[5]}));
             values = cell2mat(cellfun(@(f) f(:), fields, 'UniformOutput', false));
             save -v6 out.mat values"""
-        subprocess.run(["octave", "--eval", script], cwd=folder, check=True, capture_output=True)
+        subprocess.run(
+            ["octave", "--eval", script], cwd=folder, check=True, capture_output=True
+        )
         values: Floats = io.loadmat(folder / "out.mat")["values"].ravel()
         return values
 
@@ -98,7 +111,9 @@ def run_pyrtools(case: Case, is_complex: bool) -> Floats:
     )
     samples = []
     for band in pyramid.pyr_coeffs.values():
-        taken = band.ravel()[np.arange(PYRAMID_SAMPLES) * (band.size - 1) // (PYRAMID_SAMPLES - 1)]
+        taken = band.ravel()[
+            np.arange(PYRAMID_SAMPLES) * (band.size - 1) // (PYRAMID_SAMPLES - 1)
+        ]
         samples += [taken.real, taken.imag] if np.iscomplexobj(band) else [taken]
     return np.concatenate(samples)
 
@@ -106,13 +121,19 @@ def run_pyrtools(case: Case, is_complex: bool) -> Floats:
 def run_plenoptic(case: Case) -> dict[str, Any]:
     """Its 710 values by sheen's names, with their normalisation undone."""
     _, width, height, scales, orientations, side = case
-    model = plenoptic.models.PortillaSimoncelli((height, width), scales, orientations, side).double()
+    model = plenoptic.models.PortillaSimoncelli(
+        (height, width), scales, orientations, side
+    ).double()
     image = torch.from_numpy(picture(case, True))[None, None]
-    got = {key: value[0, 0] for key, value in model.convert_to_dict(model(image)).items()}
+    got = {
+        key: value[0, 0] for key, value in model.convert_to_dict(model(image)).items()
+    }
     bands = model._compute_pyr_coeffs(image)[1]
     parent_sizes, parent_parts = model._double_phase_pyr_coeffs(bands)
-    moments = "mean variance skewness kurtosis minimum maximum".split()
-    named = {f"pixel_{name}": value for name, value in zip(moments, got["pixel_statistics"])}
+    moments = ["mean", "variance", "skewness", "kurtosis", "minimum", "maximum"]
+    named = {
+        f"pixel_{name}": value for name, value in zip(moments, got["pixel_statistics"])
+    }
     named["high_variance"] = got["var_highpass_residual"][0]
 
     def rms(planes: Any) -> Any:
@@ -121,9 +142,14 @@ def run_plenoptic(case: Case) -> dict[str, Any]:
     def add_lags(prefix: str, correlations: Any, deviation: Any) -> None:
         named[f"{prefix}_right0_down0"] = deviation**2
         for row, column in (~correlations.isnan()).nonzero().tolist():
-            dy, dx = max((row - side // 2, column - side // 2), (side // 2 - row, side // 2 - column))
+            dy, dx = max(
+                (row - side // 2, column - side // 2),
+                (side // 2 - row, side // 2 - column),
+            )
             across = f"right{dx}" if dx >= 0 else f"left{-dx}"
-            named[f"{prefix}_{across}_down{dy}"] = correlations[row, column] * deviation**2
+            named[f"{prefix}_{across}_down{dy}"] = (
+                correlations[row, column] * deviation**2
+            )
 
     for s, scale in enumerate([f"s{s}" for s in range(scales)] + ["low"]):
         named[f"partial_moment_{scale}_skewness"] = got["skew_reconstructed"][s]
@@ -136,14 +162,22 @@ def run_plenoptic(case: Case) -> dict[str, Any]:
         add_lags(f"magnitude_autocorrelation_s{s}_o{k}", lags, deviation[k, s])
         for j in range(k):
             cousin = got["cross_orientation_correlation_magnitude"][k, j, s]
-            named[f"magnitude_cousin_s{s}_o{j}_o{k}"] = cousin * deviation[k, s] * deviation[j, s]
+            named[f"magnitude_cousin_s{s}_o{j}_o{k}"] = (
+                cousin * deviation[k, s] * deviation[j, s]
+            )
     for s, k, j in np.ndindex(scales - 1, orientations, orientations):
         size = deviation[k, s] * rms(parent_sizes[s][0, 0, j])
-        named[f"magnitude_parent_s{s}_o{k}_o{j}"] = got["cross_scale_correlation_magnitude"][k, j, s] * size
+        named[f"magnitude_parent_s{s}_o{k}_o{j}"] = (
+            got["cross_scale_correlation_magnitude"][k, j, s] * size
+        )
         # plenoptic does not negate the real part, as the authors do.
         for part, column, sign in (("real", j, -1), ("imag", orientations + j, 1)):
-            size = sign * rms(bands[s][0, 0, k].real) * rms(parent_parts[s][0, 0, column])
-            named[f"real_parent_s{s}_o{k}_o{j}_{part}"] = got["cross_scale_correlation_real"][k, column, s] * size
+            size = (
+                sign * rms(bands[s][0, 0, k].real) * rms(parent_parts[s][0, 0, column])
+            )
+            named[f"real_parent_s{s}_o{k}_o{j}_{part}"] = (
+                got["cross_scale_correlation_real"][k, column, s] * size
+            )
     return named
 
 
@@ -152,13 +186,19 @@ def main() -> None:
     results = {stem("real", case): run_pyrtools(case, False) for case in REAL}
     results |= {stem("complex", case): run_pyrtools(case, True) for case in COMPLEX}
     for case in GREY:
-        results[stem("grey", case)] = run_matlab("textureAnalysis", picture(case, True), case)
+        results[stem("grey", case)] = run_matlab(
+            "textureAnalysis", picture(case, True), case
+        )
     for case in COLOR:
-        results[stem("color", case)] = run_matlab("textureColorAnalysis", picture(case, False), case)
+        results[stem("color", case)] = run_matlab(
+            "textureColorAnalysis", picture(case, False), case
+        )
     for name, values in results.items():
         np.save(name, values.astype(np.float32))
     case = ("sumac", 256, 256, 4, 4, 7)
-    rows = [f"{name},{float(value):.7g}\n" for name, value in run_plenoptic(case).items()]
+    rows = [
+        f"{name},{float(value):.7g}\n" for name, value in run_plenoptic(case).items()
+    ]
     Path(stem("plenoptic", case) + ".csv").write_text("name,value\n" + "".join(rows))
 
 
