@@ -32,7 +32,7 @@ type Frame struct {
 	Alpha             *Image // the share of each pixel that the object covers
 	Normals           *Image // unit vectors: x to the right, y up, z towards the camera; zero off the object
 	Depth             *Image // distance along the camera's axis; zero off the object
-	Texture           *Image // the surface's colour, without light
+	Texture           *Image // the surface's pattern, without light; Diffuse already includes it
 	Background        *Image // what the camera would see without the object
 }
 

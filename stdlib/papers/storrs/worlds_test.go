@@ -5,8 +5,11 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/sheen-lab/sheen/stdlib/imageset"
 	"github.com/sheen-lab/sheen/stdlib/img"
+	"github.com/sheen-lab/sheen/stdlib/measure"
 	"github.com/sheen-lab/sheen/stdlib/papers/storrs"
 	"github.com/sheen-lab/sheen/stdlib/render"
 	"github.com/sheen-lab/sheen/stdlib/table"
@@ -145,6 +148,65 @@ func TestAHighlightSeriesStartsFromThePlainRender(t *testing.T) {
 		}
 		if low, high := first.Sub(plain).Range(); max(-low, high) > 1.01/255 {
 			t.Errorf("image %d differs by %g to %g", i, low, high)
+		}
+	}
+}
+
+func TestEachManipulationLowersItsOwnCue(t *testing.T) {
+	series := rendered(t, storrs.Highlights(), render.Count(2), render.Size(400), render.Keep(img.Specular, img.Diffuse))
+	cues, err := measure.Table(t.Context(), series.Filter("level == 0 || level == 9"), storrs.HighlightCues())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, cue := range []string{"contrast", "sharpness", "coverage"} {
+		for values := range slices.Chunk(cues.Where("manipulation", cue).Col("highlight_"+cue).Floats(), 2) {
+			if !(values[1] < 0.95*values[0]) {
+				t.Errorf("%s goes from %g to %g", cue, values[0], values[1])
+			}
+		}
+	}
+}
+
+// The two renderers share only the terrain and the probe.
+func TestRayTracedSheetsResembleRasterisedOnes(t *testing.T) {
+	world := storrs.RayTraced()
+	world.Paths, world.Sheets.Relief = 64, render.Between(1.5, 2.5)
+	pairs := rendered(t, world, render.Count(4), render.Size(24), render.Keep(img.Specular, img.Diffuse))
+	for i := 0; i < pairs.Len(); i += 2 {
+		var greys [2][]float64
+		for j := range greys {
+			frame, err := pairs.Frame(i + j)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if low, high := frame.Specular.Add(frame.Diffuse).Clip().Sub(frame.Image).Range(); max(-low, high) > 1.0/255 {
+				t.Errorf("the passes of image %d are off by %g to %g", i+j, low, high)
+			}
+			greys[j] = frame.Image.Grey().Matrix().RawMatrix().Data
+		}
+		r, gap := stat.Correlation(greys[0], greys[1], nil), stat.Mean(greys[0], nil)-stat.Mean(greys[1], nil)
+		if r < 0.8 || math.Abs(gap) > 0.08 {
+			t.Errorf("scene %d: the correlation is %.2f, and the means differ by %.2f", i/2, r, gap)
+		}
+	}
+}
+
+// The paper's skewness tells gloss in 88% of images, and its pixels in 51%.
+func TestPixelStatisticsTellGlossAsInThePaper(t *testing.T) {
+	sheets := rendered(t, storrs.Main(), render.Count(1500), render.Size(48), render.Seed(5))
+	moments, err := measure.Table(t.Context(), sheets, measure.Luminance())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]float64{"luminance_mean": 0.51, "luminance_skewness": 0.88} {
+		// The best threshold, found by moving it past one image after another.
+		correct, best := moments.Where("gloss", "glossy").Len(), 0
+		for _, gloss := range moments.Sort(name).Col("gloss").Texts() {
+			correct += map[string]int{"matte": 1, "glossy": -1}[gloss]
+			best = max(best, correct, moments.Len()-correct)
+		}
+		if got := float64(best) / float64(moments.Len()); math.Abs(got-want) > 0.05 {
+			t.Errorf("%s tells gloss in %.3f of the images, want about %g", name, got, want)
 		}
 	}
 }
