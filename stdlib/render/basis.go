@@ -1,7 +1,5 @@
 package render
 
-import "math"
-
 // A basis is three unit vectors at right angles: where a rotation takes the axes.
 type basis struct{ x, y, z Vector }
 
@@ -27,7 +25,7 @@ func turned(turn, tilt, roll float64) *basis {
 
 // surround makes the unit vector z the third axis (Duff et al. 2017).
 func (b *basis) surround(z Vector) {
-	sign := math.Float32frombits(math.Float32bits(z.Z)&(1<<31) | math.Float32bits(1))
+	sign := withSign(1, z.Z)
 	k := -1 / (sign + z.Z)
 	shared := z.X * z.Y * k
 	b.x, b.y, b.z = Vector{1 + sign*z.X*z.X*k, sign * shared, -sign * z.X}, Vector{shared, sign + z.Y*z.Y*k, -z.Y}, z

@@ -37,6 +37,9 @@ type Object struct {
 	Samples int
 	Bounces int // the most reflections on a path; 1 gives direct light only, and 0 means 8
 	Seed    int // chooses the noise
+	// Denoise smooths the grain out of the diffuse light where neighbouring pixels differ by no more
+	// than their noise. Textures and reflections stay sharp, but faint shadows may blur by a pixel or two.
+	Denoise bool
 }
 
 // Render returns the image, with all passes. The specular and diffuse passes hold the light whose
@@ -53,6 +56,7 @@ func (o Object) Render(ctx context.Context, size int) (*img.Frame, error) {
 	s.illuminate(o.Light, o.Material)
 	s.texture, s.exposure, s.backdrop = o.Texture.texture(), float32(o.exposure()), s.light.panorama != nil
 	s.samples, s.bounces, s.seed = cmp.Or(o.Samples, 64), cmp.Or(o.Bounces, 8), stream("paths", o.Seed, 0).Uint32()
+	s.denoise = o.Denoise
 	return s.render(ctx, size)
 }
 

@@ -41,6 +41,7 @@ type ObjectWorld struct {
 	Coverage Range
 
 	Samples, Bounces int
+	Denoise          bool
 }
 
 // A MaterialRange is a class of [Material]. Its name goes in the factor "gloss".
@@ -111,7 +112,7 @@ func (w ObjectWorld) posed(o Object, next func() float64) Object {
 	if o.Elevation = w.Elevation.Low; w.Elevation.High != w.Elevation.Low {
 		o.Elevation = math.Asin(min(max(height, -1), 1)) * radian
 	}
-	o.FieldOfView, o.Exposure, o.Samples, o.Bounces = w.FieldOfView, w.Exposure, w.Samples, w.Bounces
+	o.FieldOfView, o.Exposure, o.Samples, o.Bounces, o.Denoise = w.FieldOfView, w.Exposure, w.Samples, w.Bounces, w.Denoise
 	return o
 }
 

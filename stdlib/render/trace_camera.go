@@ -32,6 +32,7 @@ type stage struct {
 
 	samples, bounces int
 	seed             uint32
+	denoise          bool
 }
 
 // frame places the mesh and the camera.

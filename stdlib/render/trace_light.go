@@ -11,6 +11,7 @@ type beam struct {
 	direction Vector
 	light     Color   // radiance over the true density
 	density   float32 // as densityOf gives it
+	wideShare float32 // what the ambient map leaves to it
 }
 
 // A probeSampler is a light made ready for tracing. Its beams cover only what is brighter than the
@@ -21,17 +22,33 @@ type probeSampler struct {
 	beams               []beam
 	threshold, perLight float32
 	glare               *glareMap
+	ambient             *ambientMap
+	irradiance          *irradianceMap
 }
 
 // beamCount makes a lobe hold thousands of beams wherever they are given any weight in it.
 const beamCount = 1 << 13
 
 func lampSampler(lamp Lamp) *probeSampler {
-	return &probeSampler{beams: []beam{{lamp.direction(), lamp.light().scale(math.Pi), math.MaxFloat32}}}
+	return &probeSampler{beams: []beam{{lamp.direction(), lamp.light().scale(math.Pi), math.MaxFloat32, 1}}}
 }
 
 func newProbeSampler(panorama *img.Image) *probeSampler {
 	s := &probeSampler{panorama: panorama, threshold: meanOverSphere(panorama).luminance(), glare: newGlareMap(panorama)}
+	s.placeBeams()
+	s.ambient = newAmbientMap(func(direction Vector) Color { return s.scattered(direction, wideDensity) })
+	s.irradiance = newIrradianceMap(s.ambient, s.beams)
+	return s
+}
+
+// scattered gives the share of the light from a direction that is left to a ray of that density.
+func (s *probeSampler) scattered(direction Vector, density float32) Color {
+	radiance := lookUp(s.panorama, direction)
+	return radiance.scale(shareOf(density, s.densityOf(radiance)))
+}
+
+func (s *probeSampler) placeBeams() {
+	panorama := s.panorama
 	width, height := panorama.Width, panorama.Height
 	solidAngles := make([]float64, height)
 	for y := range solidAngles {
@@ -45,7 +62,7 @@ func newProbeSampler(panorama *img.Image) *probeSampler {
 		total += excess(i%width, i/width)
 	}
 	if total <= 1e-3*float64(s.threshold) || total < 1e-30 {
-		return s
+		return
 	}
 	s.perLight = float32(1 / total)
 	// A beam is placed round its pixel with the weights of bilinear interpolation, so its density is
@@ -68,10 +85,10 @@ func newProbeSampler(panorama *img.Image) *probeSampler {
 			y := float64(height) - math.Abs(float64(height)-math.Abs(float64(row)+0.5+tent(n*0.5698402909980532)))
 			direction := panoramaDirection(x/float64(width), y/float64(height))
 			radiance := lookUp(panorama, direction)
-			s.beams = append(s.beams, beam{direction, radiance.scale(float32(1 / densityAt(x, y))), s.densityOf(radiance)})
+			density := s.densityOf(radiance)
+			s.beams = append(s.beams, beam{direction, radiance.scale(float32(1 / densityAt(x, y))), density, shareOf(density, wideDensity)})
 		}
 	})
-	return s
 }
 
 // densityOf is close to the density of beams in a direction of that radiance. It only decides how
@@ -109,46 +126,4 @@ func hilbert(width, height int, visit func(x, y int)) {
 		side *= 2
 	}
 	square(side, 0, 0, 1, 0, 0, 1)
-}
-
-const (
-	glareLevels = 4
-	glareWidth  = 256 // of the finest level; each is half as fine as the last
-)
-
-// A glareMap holds the greatest luminance in and next to each cell of a panorama.
-type glareMap [glareLevels]*img.Image
-
-func newGlareMap(panorama *img.Image) *glareMap {
-	var levels glareMap
-	luminance := panorama.Grey()
-	for level := range levels {
-		width := glareWidth >> level
-		peaks := img.New(width, width/2, 1, img.Data)
-		for y := range luminance.Height {
-			cells := peaks.Row(y * peaks.Height / luminance.Height)
-			for x, value := range luminance.Row(y) {
-				if cell := &cells[x*width/luminance.Width]; value > *cell {
-					*cell = value
-				}
-			}
-		}
-		left, right := peaks.ShiftWith(-1, 0, img.Wrap), peaks.ShiftWith(1, 0, img.Wrap)
-		for i := range left.Pix {
-			left.Pix[i] = max(left.Pix[i], peaks.Pix[i], right.Pix[i])
-		}
-		levels[level], luminance = left.Dilate(img.Box(1, 3)), peaks
-	}
-	return &levels
-}
-
-// near gives the greatest luminance within about that many radians of a direction, up to 15°.
-func (g *glareMap) near(direction Vector, reach float32) float32 {
-	level := 0
-	for cell := float32(2 * math.Pi / glareWidth); cell < reach && level < glareLevels-1; cell *= 2 {
-		level++
-	}
-	peaks := g[level]
-	u, v := panoramaPlace(direction)
-	return peaks.Pix[int(clamp(v, 0, 0.9999)*float32(peaks.Height))*peaks.Width+int(clamp(u, 0, 0.9999)*float32(peaks.Width))]
 }

@@ -10,8 +10,8 @@ import (
 type spot struct {
 	point  Vector    // in the mesh's own space, before it is stretched
 	origin bvh.Point // the same, but clear of the surface, for the rays that leave
-	// These are unit vectors in the stage's space. Both normals are on the side of the eye.
-	toEye, normal, flatNormal Vector
+	// These are unit vectors in the stage's space. The normals are on the side of the eye.
+	toEye, normal, flatNormal, mirrorNormal Vector
 }
 
 // clearance is well above the rounding of a point of a mesh, and far below what can be seen.
@@ -43,26 +43,29 @@ func (s *stage) locate(at *spot, hit *bvh.Hit, direction Vector) {
 	at.normal = smooth.scale(side / (smooth.length() + 1e-30))
 }
 
-// mirrorNormal is the normal, bent just enough that it mirrors the eye to the outside of the
+// bendNormal sets mirrorNormal to the normal, bent just enough that it mirrors the eye to the outside of the
 // triangle. Near an outline it would otherwise send rays into the mesh, to come out black.
-func (at *spot) mirrorNormal() Vector {
+func (at *spot) bendNormal() {
 	const least = 0.005
 	mirrored := at.toEye.mirror(at.normal)
 	height := mirrored.dot(at.flatNormal)
 	if height >= least && at.toEye.dot(at.normal) > 0 {
-		return at.normal
+		at.mirrorNormal = at.normal
+		return
 	}
 	raised := mirrored.add(at.flatNormal.scale(max(least-height, 0))).unit()
-	return raised.add(at.toEye).unit()
+	at.mirrorNormal = raised.add(at.toEye).unit()
 }
 
 // A walker follows paths for one goroutine.
 type walker struct {
 	*stage
 	sampler
-	// escape is the direction in which the last path left the mesh, if it was all sharp reflections.
+	// escape is the direction in which the last path left the mesh, if it was all specular.
 	escape  Vector
 	escaped bool
+	// unshaded sums the diffuse light that the first bounces would have found with nothing in the way.
+	unshaded Color
 }
 
 // A history is what a path has met so far.
@@ -73,13 +76,14 @@ type history struct {
 }
 
 const (
-	// Once a path has been scattered diffusely, a sharp lobe would find the sun rarely, and make a
-	// firefly when it did. So it sees the light that is brighter than causticDensity through a lobe
-	// of causticRoughness instead, which blurs caustics but keeps their light.
+	// Once a path has been scattered diffusely, a sharper lobe than this would find the sun rarely,
+	// and make a firefly when it did. It sees the beams through a lobe of this roughness instead, which
+	// blurs caustics but keeps their light.
 	causticRoughness = 0.2
-	causticDensity   = 0.5
 	// A path that is fainter than this is ended at random, and made stronger if it lives.
 	faint = 0.25
+	// wide, as the density of a ray, means that it sees the ambient map.
+	wide = -1
 )
 
 // shareOf is the power heuristic (Veach & Guibas 1995): the share of some light that is left to a way
@@ -94,65 +98,87 @@ func shareOf(density, other float32) float32 {
 func (w *walker) reflected(at *spot, c *coating, past history) (diffuse, specular Color) {
 	choice, fate := w.pair(2*past.bounces + 1)
 	hasDiffuse, hasSpecular := c.diffuseChance > 0, c.diffuseChance < 1
-	caustic := past.diffused && c.lobe.roughness < causticRoughness
-	var mirrorNormal Vector
 	if hasSpecular {
-		mirrorNormal = at.mirrorNormal()
+		at.bendNormal()
 	}
-	if beams := w.light.beams; len(beams) > 0 && (hasDiffuse || caustic || c.lobe.roughness > 0) {
-		beam := &beams[min(int(choice*float32(len(beams))), len(beams)-1)]
-		toLight := w.toLight.undo(beam.direction)
-		var diffuseShare, specularShare, facing float32
-		if cosine := at.normal.dot(toLight); hasDiffuse && cosine > 0 {
-			diffuseShare = cosine / math.Pi * c.admitted(cosine) * shareOf(beam.density, cosine/math.Pi)
-		}
-		if hasSpecular && caustic {
-			specularShare, _, facing = lobe{roughness: causticRoughness}.evaluate(mirrorNormal, at.toEye, toLight)
-			specularShare *= shareOf(beam.density, causticDensity)
-		} else if hasSpecular && c.lobe.roughness > 0 {
-			var density float32
-			specularShare, density, facing = c.lobe.evaluate(mirrorNormal, at.toEye, toLight)
-			specularShare *= shareOf(beam.density, density)
-		}
-		if aim := toLight.times(w.shrink).point(); diffuseShare+specularShare > 0 && !w.tree.Blocked(&at.origin, &aim) {
-			diffuse, specular = beam.light.scale(diffuseShare), beam.light.mul(c.specularAt(facing)).scale(specularShare)
-		}
+	if beams := w.light.beams; len(beams) > 0 && (hasDiffuse || past.diffused || c.lobe.roughness > 0) {
+		diffuse, specular = w.direct(at, c, &beams[cellOf(choice, len(beams))], past)
 	}
-
 	gain := float32(1)
 	if past.bounces > 0 {
 		chance := c.diffuseChance
 		if hasDiffuse = fate < chance; !hasDiffuse {
 			fate, chance = fate-chance, 1-chance
 		}
-		survival := clamp(past.strength/faint, 0, 1)
-		gain = 1 / (chance * survival)
-		alive := fate < chance*survival
-		hasDiffuse, hasSpecular = hasDiffuse && alive, !hasDiffuse && alive
+		chance *= clamp(past.strength/faint, 0, 1)
+		hasDiffuse, hasSpecular, gain = hasDiffuse && fate < chance, !hasDiffuse && fate < chance, 1/chance
+		past.strength *= gain
 	}
-	u, v := w.pair(2*past.bounces + 2)
 	if hasDiffuse {
-		toLight, cosine := sampleCosine(at.normal, u, v)
-		next := history{past.bounces + 1, past.strength * gain * c.afterDiffuse.diffuse.luminance(), true}
-		diffuse = diffuse.add(w.incoming(at, toLight, cosine/math.Pi, c.afterDiffuse, next).scale(gain * c.admitted(cosine)))
+		diffuse = diffuse.add(w.followDiffuse(at, c, past).scale(gain))
 	}
 	if hasSpecular {
-		toLight, density, facing := at.toEye.mirror(mirrorNormal), float32(math.MaxFloat32), at.toEye.dot(mirrorNormal)
-		if c.lobe.roughness > 0 {
-			toLight = c.lobe.sample(mirrorNormal, at.toEye, u, v)
-			var value float32
-			value, density, facing = c.lobe.evaluate(mirrorNormal, at.toEye, toLight)
-			gain *= value / (density + 1e-30)
-		}
-		if caustic {
-			density = causticDensity
-		}
-		if gain > 0 {
-			next := history{past.bounces + 1, past.strength * gain * c.afterSpecular.specularAt(facing).luminance(), past.diffused}
-			specular = specular.add(w.incoming(at, toLight, density, c.afterSpecular, next).mul(c.specularAt(facing)).scale(gain))
-		}
+		specular = specular.add(w.followSpecular(at, c, past).scale(gain))
 	}
 	return diffuse.mul(c.diffuse).scale(c.admitted(at.normal.dot(at.toEye))), specular
+}
+
+// direct gives a beam's share of the reflected light, for a white diffuse part.
+func (w *walker) direct(at *spot, c *coating, beam *beam, past history) (diffuse, specular Color) {
+	toLight := w.toLight.undo(beam.direction)
+	var diffuseShare, specularShare, density, facing float32
+	if cosine := at.normal.dot(toLight); c.diffuseChance > 0 && cosine > 0 {
+		diffuseShare = cosine / math.Pi * beam.wideShare
+		if past.bounces == 0 {
+			w.unshaded = w.unshaded.add(beam.light.scale(diffuseShare))
+		}
+		diffuseShare *= c.admitted(cosine)
+	}
+	switch {
+	case c.diffuseChance == 1:
+	case c.makesCaustic(past):
+		specularShare, _, facing = lobe{roughness: causticRoughness}.evaluate(at.mirrorNormal, at.toEye, toLight)
+		specularShare *= beam.wideShare
+	case c.lobe.roughness > 0:
+		specularShare, density, facing = c.lobe.evaluate(at.mirrorNormal, at.toEye, toLight)
+		specularShare *= shareOf(beam.density, density)
+	}
+	if aim := toLight.times(w.shrink).point(); diffuseShare+specularShare == 0 || w.tree.Blocked(&at.origin, &aim) {
+		return Color{}, Color{}
+	}
+	return beam.light.scale(diffuseShare), beam.light.mul(c.specularAt(facing)).scale(specularShare)
+}
+
+func (c *coating) makesCaustic(past history) bool {
+	return past.diffused && c.lobe.roughness < causticRoughness
+}
+
+func (w *walker) followDiffuse(at *spot, c *coating, past history) Color {
+	u, v := w.pair(2*past.bounces + 2)
+	toLight, cosine := sampleCosine(at.normal, u, v)
+	if past.bounces == 0 && w.light.ambient != nil {
+		w.unshaded = w.unshaded.add(w.light.ambient.at(w.toLight.apply(toLight)))
+	}
+	next := history{past.bounces + 1, past.strength * c.afterDiffuse.diffuse.luminance(), true}
+	return w.incoming(at, toLight, wide, c.afterDiffuse, next).scale(c.admitted(cosine))
+}
+
+func (w *walker) followSpecular(at *spot, c *coating, past history) Color {
+	toLight, facing := at.toEye.mirror(at.mirrorNormal), at.toEye.dot(at.mirrorNormal)
+	var weight, density float32 = 1, math.MaxFloat32
+	if c.lobe.roughness > 0 {
+		u, v := w.pair(2*past.bounces + 2)
+		toLight = c.lobe.sample(at.mirrorNormal, at.toEye, u, v)
+		if weight, density, facing = c.lobe.evaluate(at.mirrorNormal, at.toEye, toLight); !(weight > 0) {
+			return Color{}
+		}
+		weight /= density
+	}
+	if c.makesCaustic(past) {
+		density = wide
+	}
+	next := history{past.bounces + 1, past.strength * weight * c.afterSpecular.specularAt(facing).luminance(), past.diffused}
+	return w.incoming(at, toLight, density, c.afterSpecular, next).mul(c.specularAt(facing)).scale(weight)
 }
 
 // incoming estimates the light that reaches a spot from a direction that was drawn with that
@@ -164,11 +190,13 @@ func (w *walker) incoming(from *spot, direction Vector, density float32, c *coat
 			return Color{}
 		}
 		direction = w.toLight.apply(direction)
+		if density == wide {
+			return w.light.ambient.at(direction)
+		}
 		if !past.diffused {
 			w.escape, w.escaped = direction, true
 		}
-		radiance := lookUp(w.light.panorama, direction)
-		return radiance.scale(shareOf(density, w.light.densityOf(radiance)))
+		return w.light.scattered(direction, density)
 	}
 	if past.bounces == w.bounces {
 		return Color{}

@@ -76,6 +76,7 @@ func (w World) objects() render.ObjectWorld {
 		Name: cmp.Or(w.Name, "prokott"), Scenes: w.Scenes, Meshes: w.Meshes, Probes: w.Probes, Materials: []render.MaterialRange{{}},
 		Stretch: w.Stretch, Turn: around, LightTurn: around, Azimuth: around, Elevation: w.Elevation, Distance: w.Distance,
 		Coverage: w.Coverage, Samples: w.Samples, Bounces: w.Bounces,
+		Denoise: true, // grain would mark the matte class
 	}
 	for _, probe := range w.Probes {
 		objects.Marbles = append(objects.Marbles, render.Marble{Probe: probe, Swirl: w.Swirl, Gain: w.Gain})
