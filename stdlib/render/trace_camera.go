@@ -56,6 +56,8 @@ func (s *stage) illuminate(light Light, material Material) {
 	s.coating, s.layered = material.coating(leastRoughness), material.Layered
 }
 
+func (s *stage) inMesh(v Vector) bvh.Vector { return bvh.Vector(v.times(s.shrink)) }
+
 // sideways gives the step across the view, at a depth of 1, to a place in an image of that size.
 func (s *stage) sideways(x, y float32, size int) Vector {
 	pitch := 2 * s.reach / float32(size)
@@ -63,13 +65,12 @@ func (s *stage) sideways(x, y float32, size int) Vector {
 }
 
 // look follows the ray through a place in the image. The hit's distance is its depth.
-func (s *stage) look(x, y float32, size int, hit *bvh.Hit) (direction Vector, found bool) {
+func (s *stage) look(x, y float32, size int) (hit bvh.Hit, direction Vector, found bool) {
 	sideways := s.sideways(x, y, size)
 	direction = sideways.sub(s.camera.z)
-	origin, aim := s.start.add(sideways.scale(s.startDepth)).times(s.shrink).point(), direction.times(s.shrink).point()
-	found = s.tree.Nearest(&origin, &aim, hit)
+	hit, found = s.tree.Nearest(s.inMesh(s.start.add(sideways.scale(s.startDepth))), s.inMesh(direction))
 	hit.Distance += s.startDepth
-	return direction, found
+	return hit, direction, found
 }
 
 // outline marks every pixel that the mesh may cover, by projecting the boxes of its tree.
@@ -109,12 +110,11 @@ func (s *stage) outline(size int) []bool {
 // coverage estimates the share of the view that the mesh covers, from a grid of rays.
 func (s *stage) coverage(size int) float64 {
 	numbers := sampler{table: sequences()}
-	var hit bvh.Hit
 	hits := 0
 	for i := range size * size {
 		numbers.begin(mixBits(uint32(i)), 0)
 		u, v := numbers.pair(0)
-		if _, found := s.look(float32(i%size)+u, float32(i/size)+v, size, &hit); found {
+		if _, _, found := s.look(float32(i%size)+u, float32(i/size)+v, size); found {
 			hits++
 		}
 	}

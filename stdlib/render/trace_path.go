@@ -8,8 +8,8 @@ import (
 
 // A spot is where a ray meets the mesh.
 type spot struct {
-	point  Vector    // in the mesh's own space, before it is stretched
-	origin bvh.Point // the same, but clear of the surface, for the rays that leave
+	point  Vector     // in the mesh's own space, before it is stretched
+	origin bvh.Vector // the same, but clear of the surface, for the rays that leave
 	// These are unit vectors in the stage's space. The normals are on the side of the eye.
 	toEye, normal, flatNormal, mirrorNormal Vector
 }
@@ -17,7 +17,7 @@ type spot struct {
 // clearance is well above the rounding of a point of a mesh, and far below what can be seen.
 const clearance = 2e-5
 
-func (s *stage) locate(at *spot, hit *bvh.Hit, direction Vector) {
+func (s *stage) locate(at *spot, hit bvh.Hit, direction Vector) {
 	triangle := &s.triangles[hit.Triangle]
 	a := vectorAt(&triangle.Corners[0])
 	toB, toC := vectorAt(&triangle.Corners[1]).sub(a), vectorAt(&triangle.Corners[2]).sub(a)
@@ -35,8 +35,7 @@ func (s *stage) locate(at *spot, hit *bvh.Hit, direction Vector) {
 	below := func(height float32) float32 { return 0.5 * (side*abs(height) - height) }
 	lift := na.scale(wa * below(fromA.dot(na))).add(nb.scale(wb * below(fromA.sub(toB).dot(nb)))).add(nc.scale(wc * below(fromA.sub(toC).dot(nc))))
 	at.point = a.add(fromA)
-	origin := at.point.add(lift).add(flat.scale(side * clearance / (flat.length() + 1e-30)))
-	at.origin[0], at.origin[1], at.origin[2] = origin.X, origin.Y, origin.Z
+	at.origin = bvh.Vector(at.point.add(lift).add(flat.scale(side * clearance / (flat.length() + 1e-30))))
 	at.toEye = direction.scale(-1)
 	at.flatNormal = stretchedFlat.scale(side / (stretchedFlat.length() + 1e-30))
 	smooth := na.scale(wa).add(nb.scale(wb)).add(nc.scale(wc)).times(s.shrink)
@@ -143,7 +142,7 @@ func (w *walker) direct(at *spot, c *coating, beam *beam, past history) (diffuse
 		specularShare, density, facing = c.lobe.evaluate(at.mirrorNormal, at.toEye, toLight)
 		specularShare *= shareOf(beam.density, density)
 	}
-	if aim := toLight.times(w.shrink).point(); diffuseShare+specularShare == 0 || w.tree.Blocked(&at.origin, &aim) {
+	if diffuseShare+specularShare == 0 || w.tree.Blocked(at.origin, w.inMesh(toLight)) {
 		return Color{}, Color{}
 	}
 	return beam.light.scale(diffuseShare), beam.light.mul(c.specularAt(facing)).scale(specularShare)
@@ -184,8 +183,8 @@ func (w *walker) followSpecular(at *spot, c *coating, past history) Color {
 // incoming estimates the light that reaches a spot from a direction that was drawn with that
 // density, without the share that the beams bring.
 func (w *walker) incoming(from *spot, direction Vector, density float32, c *coating, past history) Color {
-	var hit bvh.Hit
-	if aim := direction.times(w.shrink).point(); !w.tree.Nearest(&from.origin, &aim, &hit) {
+	hit, found := w.tree.Nearest(from.origin, w.inMesh(direction))
+	if !found {
 		if w.light.panorama == nil {
 			return Color{}
 		}
@@ -202,7 +201,7 @@ func (w *walker) incoming(from *spot, direction Vector, density float32, c *coat
 		return Color{}
 	}
 	var at spot
-	w.locate(&at, &hit, direction)
+	w.locate(&at, hit, direction)
 	diffuse, specular := w.reflected(&at, c, past)
 	if w.texture != nil && !w.layered && diffuse != (Color{}) {
 		diffuse = diffuse.mul(w.texture(at.point))

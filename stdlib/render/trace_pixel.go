@@ -2,7 +2,6 @@ package render
 
 import (
 	"github.com/sheen-lab/sheen/stdlib/img"
-	"github.com/sheen-lab/sheen/stdlib/render/internal/bvh"
 )
 
 const (
@@ -78,16 +77,15 @@ func (w *walker) tracePaths(sum *tally, pixel, size, from, to int, c *coating) {
 	x, y, key := float32(pixel%size), float32(pixel/size), mixBits(uint32(pixel)^w.seed)
 	watchGlare := c == w.coating && c.lobe.roughness < glintRoughness
 	var previous Vector
-	var hit bvh.Hit
 	var at spot
 	for sample := from; sample < to; sample++ {
 		w.begin(key, sample)
 		u, v := w.pair(0)
-		direction, found := w.look(x+u, y+v, size, &hit)
+		hit, direction, found := w.look(x+u, y+v, size)
 		if !found {
 			continue
 		}
-		w.locate(&at, &hit, direction.unit())
+		w.locate(&at, hit, direction.unit())
 		w.escaped = false
 		diffuse, specular := w.reflected(&at, c, history{strength: 1})
 		sum.hits++

@@ -20,6 +20,8 @@ func near(random *rand.Rand, p Point, reach float32) Point {
 	return p
 }
 
+func vector(p Point) Vector { return Vector{p[0], p[1], p[2]} }
+
 func exact(p Point) r3.Vec { return r3.Vec{X: float64(p[0]), Y: float64(p[1]), Z: float64(p[2])} }
 
 // bruteForce is Möller and Trumbore's test in double precision.
@@ -40,7 +42,7 @@ func bruteForce(triangles [][3]Point, origin, direction Point) Hit {
 
 func portably(tree *Tree, origin, direction Point) Hit {
 	var q query
-	q.aim(&origin, &direction)
+	q.aim(vector(origin), vector(direction))
 	tree.searchPortably(&q)
 	return q.hit
 }
@@ -60,9 +62,8 @@ func TestTreeAgreesWithBruteForce(t *testing.T) {
 				direction[(ray/3+axis)%3] *= 0 // along a plane or an axis, with either sign of zero
 			}
 			want := bruteForce(triangles, origin, direction)
-			var got Hit
-			found := tree.Nearest(&origin, &direction, &got)
-			if got.Triangle != want.Triangle || found != (want.Triangle != missed) || tree.Blocked(&origin, &direction) != found ||
+			got, found := tree.Nearest(vector(origin), vector(direction))
+			if got.Triangle != want.Triangle || found != (want.Triangle != missed) || tree.Blocked(vector(origin), vector(direction)) != found ||
 				math.Abs(float64(got.Distance-want.Distance))+math.Abs(float64(got.U-want.U))+math.Abs(float64(got.V-want.V)) > 1e-3 {
 				t.Fatalf("%d triangles, ray %d: got %v, want %v", count, ray, got, want)
 			}
@@ -100,7 +101,7 @@ func TestNoRaySlipsThroughAnEdgeOrCorner(t *testing.T) {
 		for axis, from := range grid[y][x] {
 			direction[axis] = from + along*(grid[y][x+1][axis]-from) - origin[axis]
 		}
-		if !tree.Blocked(&origin, &direction) || portably(tree, origin, direction).Triangle == missed {
+		if !tree.Blocked(vector(origin), vector(direction)) || portably(tree, origin, direction).Triangle == missed {
 			t.Fatalf("the ray from %v along %v slips through", origin, direction)
 		}
 	}
@@ -128,8 +129,7 @@ func TestAwkwardTrianglesFitTheStack(t *testing.T) {
 	if got := levels(0); got*width > stackSize {
 		t.Errorf("the tree has %d levels", got)
 	}
-	var hit Hit
-	if !tree.Nearest(&Point{0.1, 0.1, 2}, &Point{0, 0, -1}, &hit) || hit.Distance != 1 {
+	if hit, _ := tree.Nearest(Vector{0.1, 0.1, 2}, Vector{0, 0, -1}); hit.Distance != 1 {
 		t.Errorf("got %v", hit)
 	}
 }

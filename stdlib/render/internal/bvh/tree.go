@@ -10,8 +10,11 @@ const (
 	stackSize = 256
 )
 
-// A Point is a place or a direction.
+// A Point is a place.
 type Point = [3]float32
+
+// A Vector is a ray's origin or direction. Unlike an array, it is passed in registers.
+type Vector struct{ X, Y, Z float32 }
 
 // A Tree is safe for concurrent use.
 type Tree struct {
@@ -54,38 +57,35 @@ const missed = -1
 // Nearest returns the first hit of a ray. The direction may have any length, and the origin should
 // be within a few units of the triangles. No ray slips between triangles that share an edge
 // (Woop, Benthin & Wald 2013).
-func (t *Tree) Nearest(origin, direction *Point, hit *Hit) bool {
+func (t *Tree) Nearest(origin, direction Vector) (hit Hit, found bool) {
 	var q query
 	q.aim(origin, direction)
 	t.search(&q)
-	*hit = q.hit
-	return q.hit.Triangle != missed
+	return q.hit, q.hit.Triangle != missed
 }
 
 // Blocked reports whether a ray hits anything.
-func (t *Tree) Blocked(origin, direction *Point) bool {
-	q := query{anyHit: true}
+func (t *Tree) Blocked(origin, direction Vector) bool {
+	var q query
+	q.anyHit = true
 	q.aim(origin, direction)
 	t.search(&q)
 	return q.hit.Triangle != missed
 }
 
 // aim compares bits, since branches on a random direction cannot be predicted.
-func (q *query) aim(origin, direction *Point) {
+func (q *query) aim(origin, direction Vector) {
 	const sign, tiny, huge = 1 << 31, 0x20000000, 0x5f000000 // 1e-19 and 1e19: inverses stay finite and above 0
-	var fastest uint32
-	for axis := range uint32(3) {
-		bits := math.Float32bits(direction[axis])
-		size := min(max(bits&^sign, tiny), huge)
-		q.origin[axis] = origin[axis]
-		q.inverse[axis] = 1 / math.Float32frombits(size|bits&sign)
-		q.octant |= bits >> 31 << axis
-		fastest = max(fastest, size&^3|axis)
-	}
-	along := fastest & 3
+	x, y, z := math.Float32bits(direction.X), math.Float32bits(direction.Y), math.Float32bits(direction.Z)
+	invert := func(bits uint32) float32 { return 1 / math.Float32frombits(min(max(bits&^sign, tiny), huge)|bits&sign) }
+	q.origin[0], q.origin[1], q.origin[2] = origin.X, origin.Y, origin.Z
+	q.inverse[0], q.inverse[1], q.inverse[2] = invert(x), invert(y), invert(z)
+	q.octant = x>>31 | y>>31<<1 | z>>31<<2
+	along := max(x<<1&^3, y<<1&^3|1, z<<1&^3|2) & 3
 	first, second := 0b001001>>(2*along)&uint32(3), 0b010010>>(2*along)&uint32(3)
 	q.axes[0], q.axes[1], q.axes[2] = first, second, along
-	q.shear[0], q.shear[1] = direction[first]*q.inverse[along], direction[second]*q.inverse[along]
+	steps := Point{direction.X, direction.Y, direction.Z}
+	q.shear[0], q.shear[1] = steps[first]*q.inverse[along], steps[second]*q.inverse[along]
 	q.hit.Distance, q.hit.Triangle = math.MaxFloat32, missed
 }
 
