@@ -76,9 +76,11 @@ func TestHighlightCues(t *testing.T) {
 }
 
 func TestHighlightsAreMeasuredAsShown(t *testing.T) {
-	bright := glints().Specular.Blur(1).Scale(3)
-	wantContrast, wantSharpness := cuesOf(bright.Clip())
-	for _, specular := range []*img.Image{bright, bright.To(img.Linear)} {
+	glow := glints().Specular.Blur(1)
+	bright := img.RGB(glow.Scale(3), glow, glow.Offset(-0.2))
+	grey := bright.Clip().Grey()
+	wantContrast, wantSharpness := cuesOf(grey)
+	for _, specular := range []*img.Image{bright, bright.To(img.Linear), grey.To(img.Linear)} {
 		if contrast, sharpness := cuesOf(specular); math.Abs(contrast-wantContrast) > 1e-5 || math.Abs(sharpness-wantSharpness) > 1e-5 {
 			t.Errorf("%v: the cues are %v and %v, want %v and %v", specular, contrast, sharpness, wantContrast, wantSharpness)
 		}

@@ -2,6 +2,7 @@ package measure
 
 import (
 	"math"
+	"slices"
 
 	"github.com/sheen-lab/sheen/stdlib/img"
 	"github.com/sheen-lab/sheen/stdlib/internal/fft"
@@ -34,14 +35,17 @@ func HighlightContrast() Measure {
 
 // bandContrast needs no inverse transform: by Parseval's theorem, a band's variance is its power.
 func bandContrast(grey *img.Image) (float64, error) {
+	if slices.Equal(grey.Pix[1:], grey.Pix[:len(grey.Pix)-1]) {
+		return 0, nil // and not the transform's rounding
+	}
 	var memory fft.Memory
 	defer memory.Release()
 	q, sum := quadrantOf(grey, math.Inf(1)), 0.0
-	power, unit := q.power(&memory, grey)
+	power := q.power(&memory, grey.Pix)
 	for _, band := range lanes.Products([][]float32{power}, q.octaveWeights(), len(power)) {
 		sum += math.Sqrt(band)
 	}
-	return sum * unit / float64(len(grey.Pix)), nil
+	return sum / float64(len(grey.Pix)), nil
 }
 
 // octaveWeights returns the weights of the power in each band's variance.

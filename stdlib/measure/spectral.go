@@ -9,6 +9,8 @@ import (
 	"github.com/sheen-lab/sheen/stdlib/img"
 	"github.com/sheen-lab/sheen/stdlib/internal/fft"
 	"github.com/sheen-lab/sheen/stdlib/internal/lanes"
+	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
+	"github.com/sheen-lab/sheen/stdlib/internal/vec"
 )
 
 // FromCycles sets the lowest ring of a spectral slope, in cycles per image.
@@ -48,12 +50,15 @@ func fourierMeasure(name string, pass img.Pass, compute func(grey *img.Image) (f
 		if err == nil {
 			err = fft.CheckSize(m.Width, m.Height, maxFourierPixels)
 		}
+		var memory fft.Memory
+		defer memory.Release()
 		var value float64
-		if err == nil {
-			if pass != img.Picture {
-				m = asShown(m)
-			}
+		switch {
+		case err != nil:
+		case pass == img.Picture:
 			value, err = compute(greyOf(m))
+		default:
+			value, err = compute(greyAsShown(&memory, m))
 		}
 		if err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", name, err)
@@ -62,14 +67,30 @@ func fourierMeasure(name string, pass img.Pass, compute func(grey *img.Image) (f
 	})
 }
 
-func asShown(m *img.Image) *img.Image {
-	if least, greatest := lanes.Extremes(m.Pix); least < 0 || greatest > 1 {
-		m = m.Clip()
-	}
+// greyAsShown lends m.Clip().To(img.SRGB).Grey(). For a pass in sRGB it makes no copy on the way,
+// which would take longer than a transform.
+func greyAsShown(memory *fft.Memory, m *img.Image) *img.Image {
 	if m.Space == img.Linear {
-		return m.To(img.SRGB)
+		m = m.Clip().To(img.SRGB)
 	}
-	return m
+	grey := &img.Image{Width: m.Width, Height: m.Height, Channels: 1, Pix: memory.Floats(m.Width * m.Height)}
+	red, _, blue := m.Space.GreyWeights()
+	parallel.Spans(len(grey.Pix), 1<<16, func(from, to int) {
+		if m.Channels == 1 {
+			vec.Clamp(grey.Pix[from:to], m.Pix[from:], 0, 1)
+			return
+		}
+		const stretch = 1024
+		var memory fft.Memory
+		defer memory.Release()
+		clipped := memory.Floats(3 * stretch)
+		for ; from < to; from += stretch {
+			dst := grey.Pix[from:min(from+stretch, to)]
+			vec.Clamp(clipped[:3*len(dst)], m.Pix[3*from:], 0, 1)
+			vec.Grey(dst, clipped, red, blue)
+		}
+	})
+	return grey
 }
 
 // A quadrant lays out the power at the frequencies from 0 up on both axes, in rows as [fft.Forward]
@@ -84,17 +105,15 @@ func quadrantOf(grey *img.Image, cycles float64) quadrant {
 
 func (q quadrant) size() int { return (q.width/2 + 1) * q.columns }
 
-// power lends |F(u, v)|² + |F(−u, v)|² for the image as [fft.Center] leaves it, and gives its unit.
-func (q quadrant) power(memory *fft.Memory, grey *img.Image) (power []float32, unit float64) {
-	centered, spectrum := memory.Floats(len(grey.Pix)), memory.Plane(q.width, q.columns)
-	_, unit = fft.Center(centered, grey.Pix)
-	fft.Forward(spectrum, centered)
-	power = memory.Floats(q.size())
+// power lends |F(u, v)|² + |F(−u, v)|².
+func (q quadrant) power(memory *fft.Memory, pixels []float32) []float32 {
+	spectrum, power := memory.Plane(q.width, q.columns), memory.Floats(q.size())
+	fft.Forward(spectrum, pixels)
 	row := func(u int) lanes.Complex { return spectrum.Slice(u*q.columns, (u+1)*q.columns) }
 	for u := range q.width/2 + 1 {
 		lanes.Power(power[u*q.columns:][:q.columns], row(u), row((q.width-u)%q.width))
 	}
-	return power, unit
+	return power
 }
 
 // each visits every frequency but 0, with its cycles across the shorter side, and the number of
@@ -151,9 +170,9 @@ func spectralSlope(grey *img.Image, lowest, highest int) (float64, error) {
 	}
 	var memory fft.Memory
 	defer memory.Release()
-	q := quadrantOf(grey, float64(highest)+0.5)
-	power, _ := q.power(&memory, grey)
-	rings := make([]float64, highest+1)
+	q, centered := quadrantOf(grey, float64(highest)+0.5), memory.Floats(len(grey.Pix))
+	fft.Center(centered, grey.Pix)
+	power, rings := q.power(&memory, centered), make([]float64, highest+1)
 	for _, member := range q.ringMembers(highest) {
 		rings[member.ring] += float64(member.share * power[member.index])
 	}

@@ -49,9 +49,9 @@ func fourierCases() []fourierCase {
 			_, err := texture.ComplexPyramid(m, 3, 4)
 			return err
 		}},
-		{name: "sharpness", loads: withSets, measure: measure.Sharpness()},
-		{name: "highlight contrast", loads: withSets, measure: contrast},
-		{name: "spectral slope", loads: withSets, measure: measure.SpectralSlope()},
+		{name: "sharpness", color: true, loads: withSets, measure: measure.Sharpness()},
+		{name: "highlight contrast", color: true, loads: withSets, measure: contrast},
+		{name: "spectral slope", color: true, loads: withSets, measure: measure.SpectralSlope()},
 		{name: "texture, grey", loads: textures, measure: texture.Grey(4, 4, 7)},
 		{name: "texture, colour", color: true, loads: textures, measure: texture.Color(4, 4, 7)},
 	}

@@ -26,17 +26,22 @@ cores = question["cores"]
 images = np.fromfile(question["images"]["path"], np.float32).reshape(
     question["images"]["shape"]
 )
-# Images, channels, rows, columns.
-images = np.moveaxis(images.reshape(*images.shape[:3], -1), 3, 1).copy()
+if question["case"].startswith(("texture", "steerable")):  # channels first
+    images = np.moveaxis(images.reshape(*images.shape[:3], -1), 3, 1).copy()
 side = images.shape[2]
 down, across = fft.fftfreq(side)[:, None], fft.fftfreq(side)
 radius = np.maximum(np.hypot(down, across), 1e-9)
 cycles = side * radius[:, : side // 2 + 1]
 copies = np.where(across[: side // 2 + 1] % 0.5 == 0, 1, 2) * np.ones_like(cycles)
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+
+
+def luma(image: Array) -> Array:
+    return np.asarray(image.reshape(-1, 3) @ LUMA).reshape(side, side)
 
 
 def power(image: Array) -> Array:
-    spectrum = fft.rfft2(image[0])
+    spectrum = fft.rfft2(luma(image))
     return np.asarray(spectrum.real**2 + spectrum.imag**2).ravel()
 
 
@@ -56,7 +61,7 @@ def contrast() -> Work:
     away = np.log2(cycles / (1.5 * 2**0.5)) - np.arange(8)[:, None, None]
     weights = (copies * 2 ** (-8 * away**2)).reshape(8, -1)
     weights = np.where(weights > 1e-20, weights, 0).astype(np.float32)
-    return lambda image: np.sqrt(weights @ power(image)).sum() / side**2
+    return lambda image: np.sqrt(weights @ power(image.clip(0, 1))).sum() / side**2
 
 
 def sharpness() -> Work:
@@ -75,7 +80,7 @@ def sharpness() -> Work:
     ranks = np.exp(-np.arange(count // 500 + 1) / ((count - 1) * 1e-4))
 
     def work(image: Array) -> Any:
-        spectrum = fft.fft2(image[0])
+        spectrum = fft.fft2(luma(image))
         total, weights = np.zeros(count, np.float32), np.full(count, 2, np.float32)
         for gain in gains:
             responses = fft.ifft2(spectrum * gain, overwrite_x=True)[
@@ -171,7 +176,7 @@ def answer(case: str) -> list[tuple[str, int, float]]:
             peers.append(("plenoptic", 5, time_plenoptic()))
         return peers
     makers: dict[str, Callable[[], Work]] = {
-        "fft": lambda: lambda image: fft.rfft2(image[0]),
+        "fft": lambda: fft.rfft2,
         "sharpness": sharpness,
         "highlight contrast": contrast,
         "spectral slope": slope,
