@@ -18,7 +18,7 @@ func Highlights(options ...Option) Measure {
 // HighlightSharpness gives highlight_sharpness: [Sharpness] of the specular pass as a screen shows
 // it, which is in sRGB and clipped to 0..1.
 func HighlightSharpness() Measure {
-	return fourierMeasure("highlight_sharpness", img.Specular, sharpness)
+	return fourierMeasure{"highlight_sharpness", img.Specular, sharpness}
 }
 
 // HighlightContrast gives highlight_contrast: the standard deviations of eight frequency bands of
@@ -30,7 +30,7 @@ func HighlightSharpness() Measure {
 //
 // Reference: Storrs, Anderson & Fleming (2021), Nature Human Behaviour 5, 1402–1417.
 func HighlightContrast() Measure {
-	return fourierMeasure("highlight_contrast", img.Specular, bandContrast)
+	return fourierMeasure{"highlight_contrast", img.Specular, bandContrast}
 }
 
 // bandContrast needs no inverse transform: by Parseval's theorem, a band's variance is its power.

@@ -21,7 +21,7 @@ import (
 // highest few hundredths of a percent of those, away from a border of 1/16 of the shorter side.
 //
 // Reference: Hassen, Wang & Salama (2013), IEEE Transactions on Image Processing 22, 2798–2810.
-func Sharpness() Measure { return fourierMeasure("sharpness", img.Picture, sharpness) }
+func Sharpness() Measure { return fourierMeasure{"sharpness", img.Picture, sharpness} }
 
 const gaborOrientations = 8
 

@@ -35,59 +35,71 @@ func SpectralSlope(options ...Option) Measure {
 	if mistake != nil {
 		return pictureMeasure{mistake: mistake}
 	}
-	return fourierMeasure("spectral_slope", img.Picture, func(grey *img.Image) (float64, error) {
+	return fourierMeasure{"spectral_slope", img.Picture, func(grey *img.Image) (float64, error) {
 		return spectralSlope(grey, int(rings[0]), int(rings[1]))
-	})
+	}}
 }
 
 // maxFourierPixels keeps sharpness, which needs the most, to 3 GB.
 const maxFourierPixels = 1 << 26
 
-// fourierMeasure measures the picture in grey as it is, or another pass in grey as a screen shows it.
-func fourierMeasure(name string, pass img.Pass, compute func(grey *img.Image) (float64, error)) Measure {
-	return FrameFunc(func(frame *img.Frame) ([]string, []float64, error) {
-		m, err := passOf(frame, pass)
-		if err == nil {
-			err = fft.CheckSize(m.Width, m.Height, maxFourierPixels)
-		}
-		var memory fft.Memory
-		defer memory.Release()
-		var value float64
-		switch {
-		case err != nil:
-		case pass == img.Picture:
-			value, err = compute(greyOf(m))
-		default:
-			value, err = compute(greyAsShown(&memory, m))
-		}
-		if err != nil {
-			return nil, nil, fmt.Errorf("%s: %w", name, err)
-		}
-		return []string{name}, []float64{value}, nil
-	})
+// A fourierMeasure measures the picture in grey as it is, or another pass in grey as a screen shows it.
+type fourierMeasure struct {
+	name    string
+	pass    img.Pass
+	compute func(grey *img.Image) (float64, error)
 }
 
-// greyAsShown lends m.Clip().To(img.SRGB).Grey(). For a pass in sRGB it makes no copy on the way,
-// which would take longer than a transform.
-func greyAsShown(memory *fft.Memory, m *img.Image) *img.Image {
-	if m.Space == img.Linear {
-		m = m.Clip().To(img.SRGB)
+func (f fourierMeasure) Apply(frame *img.Frame) ([]string, []float64, error) {
+	value, err := f.value(frame)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", f.name, err)
+	}
+	return []string{f.name}, []float64{value}, nil
+}
+
+func (f fourierMeasure) value(frame *img.Frame) (float64, error) {
+	m, err := passOf(frame, f.pass)
+	if err != nil {
+		return 0, err
+	}
+	if err := fft.CheckSize(m.Width, m.Height, maxFourierPixels); err != nil {
+		return 0, err
+	}
+	asShown := f.pass != img.Picture
+	if asShown && m.Space == img.Linear {
+		m, asShown = m.Clip().To(img.SRGB), false
+	}
+	var memory fft.Memory
+	defer memory.Release()
+	return f.compute(lendGrey(&memory, m, asShown))
+}
+
+func (f fourierMeasure) String() string { return "measure of " + f.name }
+
+// lendGrey is m.Grey(), or m.Clip().Grey(), without new images, which take longer than a transform.
+func lendGrey(memory *fft.Memory, m *img.Image, clip bool) *img.Image {
+	if m.Channels == 1 && !clip {
+		return m
 	}
 	grey := &img.Image{Width: m.Width, Height: m.Height, Channels: 1, Pix: memory.Floats(m.Width * m.Height)}
 	red, _, blue := m.Space.GreyWeights()
 	parallel.Spans(len(grey.Pix), 1<<16, func(from, to int) {
-		if m.Channels == 1 {
+		switch {
+		case m.Channels == 1:
 			vec.Clamp(grey.Pix[from:to], m.Pix[from:], 0, 1)
-			return
-		}
-		const stretch = 1024
-		var memory fft.Memory
-		defer memory.Release()
-		clipped := memory.Floats(3 * stretch)
-		for ; from < to; from += stretch {
-			dst := grey.Pix[from:min(from+stretch, to)]
-			vec.Clamp(clipped[:3*len(dst)], m.Pix[3*from:], 0, 1)
-			vec.Grey(dst, clipped, red, blue)
+		case !clip:
+			vec.Grey(grey.Pix[from:to], m.Pix[3*from:], red, blue)
+		default:
+			const stretch = 1024
+			var memory fft.Memory
+			defer memory.Release()
+			clipped := memory.Floats(3 * stretch)
+			for ; from < to; from += stretch {
+				dst := grey.Pix[from:min(from+stretch, to)]
+				vec.Clamp(clipped[:3*len(dst)], m.Pix[3*from:], 0, 1)
+				vec.Grey(dst, clipped, red, blue)
+			}
 		}
 	})
 	return grey

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	_ "embed"
 	"fmt"
 	"runtime"
@@ -28,21 +29,18 @@ func (w workload) String() string {
 
 // A fourierCase is a measure or, failing that, a function of one image.
 type fourierCase struct {
-	name    string
-	color   bool
-	loads   []workload
-	measure measure.Measure
-	do      func(*img.Image) error
+	name     string
+	color    bool
+	specular bool // the photo stands in for the specular pass too
+	loads    []workload
+	measure  measure.Measure
+	do       func(*img.Image) error
 }
 
 func fourierCases() []fourierCase {
 	single := []workload{{1, 32}, {1, 128}, {1, 256}, {1, photoSide}, {1, 800}}
 	withSets := append([]workload{{64, 128}, {8, 800}}, single...)
 	textures := []workload{{1, 128}, {1, 256}, {1, 512}, {64, 128}, {16, 256}, {8, 512}}
-	// Both sides take the photo itself for the specular pass.
-	contrast := measure.FrameFunc(func(frame *img.Frame) ([]string, []float64, error) {
-		return measure.HighlightContrast().Apply(&img.Frame{Specular: frame.Image})
-	})
 	return []fourierCase{
 		{name: "fft", loads: single, do: func(m *img.Image) error { m.FFT(); return nil }},
 		{name: "steerable pyramid", loads: single, do: func(m *img.Image) error {
@@ -50,7 +48,7 @@ func fourierCases() []fourierCase {
 			return err
 		}},
 		{name: "sharpness", color: true, loads: withSets, measure: measure.Sharpness()},
-		{name: "highlight contrast", color: true, loads: withSets, measure: contrast},
+		{name: "highlight contrast", color: true, loads: withSets, specular: true, measure: measure.HighlightContrast()},
 		{name: "spectral slope", color: true, loads: withSets, measure: measure.SpectralSlope()},
 		{name: "texture, grey", loads: textures, measure: texture.Grey(4, 4, 7)},
 		{name: "texture, colour", color: true, loads: textures, measure: texture.Color(4, 4, 7)},
@@ -70,6 +68,15 @@ func timeFourier(r *run) error {
 	return nil
 }
 
+func (c fourierCase) setOf(ctx context.Context, images []*img.Image) (*imageset.Set, error) {
+	if !c.specular {
+		return imageset.Of(images...)
+	}
+	return imageset.Make(ctx, imageset.Recipe{Scenes: len(images), Keep: []img.Pass{img.Specular}, Draw: func(_ context.Context, i int) ([]imageset.Item, error) {
+		return []imageset.Item{{Frame: &img.Frame{Image: images[i], Specular: images[i]}}}, nil
+	}})
+}
+
 func (c fourierCase) compare(r *run, name string, load workload) error {
 	images, err := photos(load.count, load.side)
 	if err != nil {
@@ -80,7 +87,7 @@ func (c fourierCase) compare(r *run, name string, load workload) error {
 			images[i] = photo.Grey()
 		}
 	}
-	set, err := imageset.Of(images...)
+	set, err := c.setOf(r.ctx, images)
 	if err != nil {
 		return err
 	}
@@ -89,7 +96,7 @@ func (c fourierCase) compare(r *run, name string, load workload) error {
 		case c.measure == nil:
 			err = c.do(images[0])
 		case load.count == 1:
-			_, err = measure.Values(images[0], c.measure)
+			_, err = measure.Values(&img.Frame{Image: images[0], Specular: images[0]}, c.measure)
 		default:
 			_, err = measure.Matrix(r.ctx, set, c.measure)
 		}
