@@ -1,6 +1,7 @@
 package measure_test
 
 import (
+	"context"
 	"fmt"
 	"image"
 	"math"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sheen-lab/sheen/stdlib/imageset"
 	"github.com/sheen-lab/sheen/stdlib/img"
 	"github.com/sheen-lab/sheen/stdlib/measure"
 	"github.com/sheen-lab/sheen/stdlib/table"
@@ -121,6 +123,24 @@ func TestFourierMistakes(t *testing.T) {
 	} {
 		if _, err := measure.Of(img.New(7, 20, 1, img.SRGB), m); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got the error %v, want one with %q", err, want)
+		}
+	}
+}
+
+func TestFourierMeasuresOfASet(t *testing.T) {
+	set := orPanic(imageset.Make(t.Context(), imageset.Recipe{Scenes: 3, Keep: []img.Pass{img.Specular},
+		Draw: func(_ context.Context, scene int) ([]imageset.Item, error) {
+			frame := glints()
+			frame.Specular = frame.Specular.Blur(float64(1 + scene)).Scale(4).To(img.Linear)
+			return []imageset.Item{{Frame: frame}}, nil
+		}}))
+	contrast, slope := measure.HighlightContrast(), measure.SpectralSlope()
+	for _, measures := range [][]measure.Measure{{contrast}, {slope}, {slope, contrast}} {
+		matrix := orPanic(measure.Matrix(t.Context(), set, measures...))
+		for i := range set.Len() {
+			if want := orPanic(measure.Values(orPanic(set.Frame(i)), measures...)); !slices.Equal(matrix.RawRowView(i), want) {
+				t.Errorf("%v of image %d: %v in the set, and %v alone", measures, i, matrix.RawRowView(i), want)
+			}
 		}
 	}
 }
