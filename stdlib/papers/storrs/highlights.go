@@ -9,7 +9,6 @@ import (
 
 	"github.com/sheen-lab/sheen/stdlib/imageset"
 	"github.com/sheen-lab/sheen/stdlib/img"
-	"github.com/sheen-lab/sheen/stdlib/measure"
 	"github.com/sheen-lab/sheen/stdlib/render"
 )
 
@@ -101,11 +100,6 @@ func flatten(specular *img.Image, share float32) {
 		}
 	}
 }
-
-// HighlightCues measures the coverage, contrast and sharpness of a sheet's highlights. A probe
-// brightens every pixel of a sheet by more than the usual margin of coverage, which would then always
-// be 1; here a highlight must add 0.2.
-func HighlightCues() measure.Measure { return measure.Highlights(measure.Margin(0.2)) }
 
 // HighlightSeries is a world in which each scene is 40 images: every [Manipulation] at every level,
 // named in the factors "manipulation" and "level". They are made at 800 pixels and then reduced. For
