@@ -66,13 +66,14 @@ func (s Sheet) render(ctx context.Context, size int, passes bool) (*img.Frame, e
 		camera: Vector{float32(s.X), float32(s.Height), float32(s.Z)}, relief: float32(s.Relief),
 	}
 	r.right, r.up = s.view()
-	const band = 8
+	const band = 16
 	err := parallel.For(ctx, (size+band-1)/band, func(i int) error {
-		sums := make([]sheetPixel, size)
+		sums, line := make([]sheetPixel, size), r.newLine()
 		for y := i * band; y < min((i+1)*band, size); y++ {
 			clear(sums)
 			for _, down := range r.taps[y] {
-				r.sampleLine(down, sums)
+				r.meetLine(down, line)
+				r.shadeLine(down, line, sums)
 			}
 			r.store(y, sums)
 		}
@@ -91,26 +92,65 @@ type sheetPixel struct {
 	depth, alpha, missed     float32
 }
 
-func (r *sheetRaster) sampleLine(down tap, sums []sheetPixel) {
-	middle := Vector{Y: -1}.sub(r.up.scale(down.place))
-	depth := r.camera.Y - r.relief/2
+// A sheetSample is one place along a line of the image. A line goes through each stage as a whole,
+// so that the processor can overlap the work on neighbours.
+type sheetSample struct {
+	tap
+	pixel int
+	ray   Vector
+	depth float32
+	node  heightNode
+}
+
+func (r *sheetRaster) newLine() []sheetSample {
+	line := make([]sheetSample, 0, len(r.taps)*max(len(r.taps[0]), 2))
 	for x, taps := range r.taps {
-		sum := &sums[x]
 		for _, across := range taps {
-			ray, weight := middle.add(r.right.scale(across.place)), down.weight*across.weight
-			var node heightNode
-			depth, node = r.meet(ray, depth)
-			if abs(r.camera.X+depth*ray.X) > SheetWidth/2 || abs(r.camera.Z+depth*ray.Z) > SheetWidth/2 {
-				sum.missed += weight
-				continue
-			}
-			normal := Vector{-r.relief * node.slopeX, 1, -r.relief * node.slopeZ}.unit()
-			diffuse, specular := r.shader.shade(normal, ray.scale(-1/ray.length()))
-			sum.shown = sum.shown.add(clipped(diffuse.add(specular)).scale(weight))
-			if r.frame.Specular != nil {
-				sum.diffuse, sum.specular = sum.diffuse.add(diffuse.scale(weight)), sum.specular.add(specular.scale(weight))
-				sum.normal, sum.depth, sum.alpha = sum.normal.add(normal.scale(weight)), sum.depth+depth*weight, sum.alpha+weight
-			}
+			line = append(line, sheetSample{tap: across, pixel: x, depth: r.camera.Y - r.relief/2})
+		}
+	}
+	return line
+}
+
+// meetLine starts each ray from the tangent plane where the one above it ended.
+func (r *sheetRaster) meetLine(down tap, line []sheetSample) {
+	middle := Vector{Y: -1}.sub(r.up.scale(down.place))
+	for i := range line {
+		s := &line[i]
+		ray := middle.add(r.right.scale(s.place))
+		s.depth *= r.closing(s.ray, s.node) / r.closing(ray, s.node)
+		s.ray = ray
+	}
+	for i := range line {
+		s := &line[i]
+		s.node = r.field.at(r.camera.X+s.depth*s.ray.X, r.camera.Z+s.depth*s.ray.Z)
+		s.depth += (r.camera.Y - s.depth - r.relief*s.node.height) / r.closing(s.ray, s.node)
+	}
+	for i := range line {
+		s := &line[i]
+		s.depth, s.node = r.meet(s.ray, s.depth)
+	}
+}
+
+// closing is how fast a ray nears the tangent plane at a node, for each unit of depth.
+func (r *sheetRaster) closing(ray Vector, node heightNode) float32 {
+	return 1 + r.relief*(node.slopeX*ray.X+node.slopeZ*ray.Z)
+}
+
+func (r *sheetRaster) shadeLine(down tap, line []sheetSample, sums []sheetPixel) {
+	for i := range line {
+		s := &line[i]
+		sum, weight := &sums[s.pixel], down.weight*s.weight
+		if abs(r.camera.X+s.depth*s.ray.X) > SheetWidth/2 || abs(r.camera.Z+s.depth*s.ray.Z) > SheetWidth/2 {
+			sum.missed += weight
+			continue
+		}
+		normal := Vector{-r.relief * s.node.slopeX, 1, -r.relief * s.node.slopeZ}.unit()
+		diffuse, specular := r.shader.shade(normal, s.ray.scale(-1/s.ray.length()))
+		sum.shown = sum.shown.add(clipped(diffuse.add(specular)).scale(weight))
+		if r.frame.Specular != nil {
+			sum.diffuse, sum.specular = sum.diffuse.add(diffuse.scale(weight)), sum.specular.add(specular.scale(weight))
+			sum.normal, sum.depth, sum.alpha = sum.normal.add(normal.scale(weight)), sum.depth+s.depth*weight, sum.alpha+weight
 		}
 	}
 }
@@ -144,7 +184,7 @@ func (r *sheetRaster) meet(ray Vector, guess float32) (float32, heightNode) {
 		} else {
 			below = depth
 		}
-		depth += gap / (1 + r.relief*(node.slopeX*ray.X+node.slopeZ*ray.Z))
+		depth += gap / r.closing(ray, node)
 		if step > 5 || !(depth >= above && depth <= below) { // Newton's step has gone astray
 			depth = (above + below) / 2
 		}

@@ -154,6 +154,7 @@ func TestBumpsHaveTheirWidth(t *testing.T) {
 }
 
 func BenchmarkSheet(b *testing.B) {
+	renderSheet(b, glossySheet(), 1)
 	for b.Loop() {
 		renderSheet(b, glossySheet(), 256)
 	}

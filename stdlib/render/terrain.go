@@ -169,7 +169,7 @@ func newHeightField(heights *img.Image) *heightField {
 // at interpolates at a place in centimetres from the middle. Beyond the edge it gives the edge.
 func (f *heightField) at(x, z float32) heightNode {
 	last := float32(f.side - 1)
-	u, v := clamp((x/SheetWidth+0.5)*last, 0, last), clamp((z/SheetWidth+0.5)*last, 0, last)
+	u, v := clamp((x*(1.0/SheetWidth)+0.5)*last, 0, last), clamp((z*(1.0/SheetWidth)+0.5)*last, 0, last)
 	column, row := min(int(u), f.side-2), min(int(v), f.side-2)
 	u, v = u-float32(column), v-float32(row)
 	back, front := f.nodes[row*f.side+column:][:2], f.nodes[(row+1)*f.side+column:][:2]
