@@ -32,14 +32,23 @@ run_steps() {
 }
 
 step_tools() {
-	if ! command -v chromium >/dev/null; then
-		apt-get update -qq
-		DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium fonts-liberation >/dev/null
+	debian_packages chromium chromium fonts-liberation
+	[[ -n ${SHEEN_CI_PEERS:-} ]] || conda_environment "$peers" .ci/environment.yml
+}
+
+conda_environment() {
+	if [[ ! -e $1/ready ]]; then
+		rm -rf "$1"
+		micromamba create --quiet --yes --prefix "$1" --override-channels --channel conda-forge --file "$2"
+		touch "$1/ready"
 	fi
-	if [[ -z ${SHEEN_CI_PEERS:-} && ! -e $peers/ready ]]; then
-		rm -rf "$peers"
-		micromamba create --quiet --yes --prefix "$peers" --override-channels --channel conda-forge --file .ci/environment.yml
-		touch "$peers/ready"
+}
+
+# debian_packages installs the packages that follow a command's name, unless the command is there.
+debian_packages() {
+	if ! command -v "$1" >/dev/null; then
+		apt-get update -qq
+		DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${@:2}" >/dev/null
 	fi
 }
 
@@ -130,6 +139,22 @@ step_distribution() {
 step_loops() {
 	go test -run '^$' -bench Loops -benchtime 5x ./kernel/engine | tee "$work/loops.log"
 	awk '/cell\/program/ && $3 > 1.3 { exit 1 }' "$work/loops.log" || fail "a loop is not within 1.3x of go build"
+}
+
+step_laptop() {
+	installed env SHEEN_CI_SCALE=laptop python .ci/test_notebooks.py Notebooks.test_most_cells_are_interpreted
+}
+
+# SHEEN_CI_SUITES chooses among the benchmark's suites.
+step_peers() {
+	local science=$cache/science-$(sha256sum <.ci/peers.yml | cut -c1-12)
+	debian_packages blender blender python3-numpy
+	conda_environment "$science" .ci/peers.yml
+	PATH="$science/bin:$PATH" SHEEN_DATA="$shared/data" \
+		go run ./stdlib/internal/bench ${SHEEN_CI_SUITES:-render measure} | tee "$work/peers.log"
+	if grep SHORT "$work/peers.log"; then
+		fail "a case is short of its target"
+	fi
 }
 
 every_change=(lint macos python test doctor cells protocol notebooks browser install)

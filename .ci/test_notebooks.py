@@ -1,6 +1,7 @@
 """Runs the shipped notebooks with nbconvert and with `sheen run`, and validates every result."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -12,6 +13,8 @@ import nbformat
 
 SHIPPED = Path(__file__).parent.parent / "notebooks"
 LEAST_INTERPRETED = 0.7
+LARGEST = 1_500_000  # bytes
+SCALE = os.environ.get("SHEEN_CI_SCALE", "test")
 
 
 class Notebooks(unittest.TestCase):
@@ -21,6 +24,12 @@ class Notebooks(unittest.TestCase):
         shutil.copytree(SHIPPED, folder, ignore=shutil.ignore_patterns(".*"))
         self.paths = sorted(folder.rglob("*.ipynb"))
         self.assertIn(folder / "tour.ipynb", self.paths)
+        for path in self.paths:
+            path.write_text(
+                path.read_text().replace(
+                    r"scale := \"laptop\"", rf"scale := \"{SCALE}\""
+                )
+            )
 
     def assert_valid_and_run(self, path: Path) -> None:
         notebook = json.loads(
@@ -36,6 +45,7 @@ class Notebooks(unittest.TestCase):
     def test_as_committed(self) -> None:
         for path in self.paths:
             self.assert_valid_and_run(path)
+            self.assertLess(path.stat().st_size, LARGEST, path)
 
     def test_nbconvert(self) -> None:
         for path in self.paths:
