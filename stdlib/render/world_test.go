@@ -39,17 +39,17 @@ func TestAnImageDependsOnlyOnSeedAndIndex(t *testing.T) {
 	world := variedWorld().Vary("specular", 0.1, 0.5)
 	alone := freshSet(t, world, Count(12))
 	runtime.GOMAXPROCS(7)
-	if many := freshSet(t, world, Count(30)).Head(24); many.Digest() != alone.Digest() || many.Factors.String() != alone.Factors.String() {
+	if many := freshSet(t, world, Count(30)).Head(24); many.PixelDigest() != alone.PixelDigest() || many.Factors.String() != alone.Factors.String() {
 		t.Error("more cores and more scenes changed the first images")
 	}
 	some := freshSet(t, world, Only(9, 2), Keep(img.Depth))
-	if some.Pass(img.Picture).Digest() != alone.Take(18, 19, 4, 5).Digest() || !slices.Equal(some.Factors.Col("scene").Floats(), []float64{9, 9, 2, 2}) {
+	if some.Pass(img.Picture).PixelDigest() != alone.Take(18, 19, 4, 5).PixelDigest() || !slices.Equal(some.Factors.Col("scene").Floats(), []float64{9, 9, 2, 2}) {
 		t.Errorf("chosen scenes differ from those of the whole set:\n%v", some.Factors)
 	}
 	if freshSet(t, world, Count(12), Size(9)).Factors.String() != alone.Factors.String() {
 		t.Error("the size changed the scenes")
 	}
-	if freshSet(t, world, Count(12), Seed(1)).Digest() == alone.Digest() {
+	if freshSet(t, world, Count(12), Seed(1)).PixelDigest() == alone.PixelDigest() {
 		t.Error("the seed changed nothing")
 	}
 }
@@ -78,7 +78,7 @@ func TestTheCacheFollowsEverySetting(t *testing.T) {
 	} {
 		world := variedWorld()
 		change(&world)
-		digest := cachedSet(t, world, Count(8)).Digest()
+		digest := cachedSet(t, world, Count(8)).PixelDigest()
 		if earlier, repeated := seen[digest]; repeated {
 			t.Errorf("change %d brought back the images of change %d", i, earlier)
 		}
@@ -88,7 +88,7 @@ func TestTheCacheFollowsEverySetting(t *testing.T) {
 	world := variedWorld()
 	world.Probes[0] = Indoor(1)
 	world.Probes[0].cube = func() *environment { panic("the cached set was rendered again") }
-	if digest := cachedSet(t, world, Count(8)).Digest(); seen[digest] != 0 {
+	if digest := cachedSet(t, world, Count(8)).PixelDigest(); seen[digest] != 0 {
 		t.Error("the first world gave other images")
 	}
 }
@@ -110,7 +110,7 @@ func TestAWorldWithACallbackIsNotCached(t *testing.T) {
 	gain := 1.0
 	world := darkenedWorld{variedWorld(), func() float64 { return gain }}
 	first := freshSet(t, world)
-	if gain = 0.5; cachedSet(t, world).Digest() == first.Digest() {
+	if gain = 0.5; cachedSet(t, world).PixelDigest() == first.PixelDigest() {
 		t.Error("the old images came back")
 	}
 }
