@@ -56,7 +56,7 @@ func Classifier() World {
 	return World{
 		Name: "prokott classifier", Scenes: 74_961,
 		Meshes: render.Shapes(1834, 0), Probes: append([]*render.Probe(nil), probes()...),
-		High: 0.98, Low: 0.02, Swirl: 0.5, Gain: 0.25, Brightness: 3.2,
+		High: 0.98, Low: 0.02, Swirl: 0.5, Gain: 0.5, Brightness: 1.7,
 		Stretch: render.Between(0.7, 1.3), Elevation: render.Between(0, 90), Distance: render.Between(1.5, 2.5),
 		Coverage: render.Between(0.2, 0.9), Samples: 16, Bounces: 6,
 	}

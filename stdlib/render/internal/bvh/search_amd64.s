@@ -102,9 +102,17 @@ node:
 	VPMINSD   Y13, Y11, Y11
 	VPCMPGTD  Y11, Y8, Y9
 	VMOVMSKPS Y9, AX
-	CMPL      AX, $255
+	XORL      $255, AX
 	JEQ       pop
+	BLSRL     AX, CX
+	JNE       several
+	TZCNTL    AX, AX
+	MOVL      node_children(BX)(AX*4), BX
+	TESTL     BX, BX
+	JGE       node
+	JMP       leaf
 
+several:
 	// Push the children that are hit, from far to near, and go on with the last.
 	VPERMD    Y9, Y14, Y9
 	VMOVMSKPS Y9, AX
@@ -127,6 +135,7 @@ visit:
 	TESTL BX, BX
 	JGE   node
 
+leaf:
 	NOTL  BX
 	IMULQ $leaf__size, BX
 	ADDQ  leaves+8(FP), BX
