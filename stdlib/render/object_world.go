@@ -78,7 +78,7 @@ func (w ObjectWorld) check() error {
 		return errors.New("the world has no probes: give some, such as render.Probes(4, 2, 0)")
 	case len(w.Materials) == 0:
 		return errors.New("the world has no materials: give one, with ranges of reflectance and roughness")
-	case w.Distance.Low == 0 && w.Distance.High != 0, w.Stretch.Low == 0 && w.Stretch.High != 0:
+	case (w.Distance.Low == 0) != (w.Distance.High == 0), (w.Stretch.Low == 0) != (w.Stretch.High == 0):
 		return errors.New("the ranges of distance and stretch cannot start at 0")
 	}
 	if err := errors.Join(
@@ -93,6 +93,9 @@ func (w ObjectWorld) check() error {
 			object.Texture.Seed = 1 // so that it does not pass for no texture
 		}
 		material := w.Materials[i%len(w.Materials)]
+		for _, r := range []*Range{&material.Red, &material.Green, &material.Blue, &material.Specular} {
+			*r = Between(min(r.Low, r.High), max(r.Low, r.High)) // so that the greatest are tried together
+		}
 		for end := range 2 {
 			next := func() float64 { return float64(end) }
 			object.Material = material.at(next)

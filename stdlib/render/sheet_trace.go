@@ -18,8 +18,8 @@ import (
 //
 // Light is always added linearly, in a [GGX] material with Fresnel reflection and Unity's roughness,
 // (1 − Smoothness)². A Linear sheet has Unity's own reflectances. Gamma space has no physical
-// counterpart, so for it they are chosen to make a flat sheet under even light look the same as in
-// [Sheet.Render]; highlights and shading then still differ somewhat in contrast.
+// counterpart, so for it they are chosen to make a flat sheet under even light look as it does in
+// [Sheet.Render], with and without its reflection. Highlights still come out stronger and shading softer.
 func (s Sheet) Trace(ctx context.Context, size, paths int) (*img.Frame, error) {
 	if err := errors.Join(s.check(), checkSize(size), checkEffort(paths, 0)); err != nil {
 		return nil, err
@@ -45,18 +45,19 @@ func decoded(c Color) Color {
 
 func (s Sheet) material() Material {
 	typed := float32(s.Specular)
-	specular := img.DecodeSRGB(typed)
-	diffuse := decoded(s.Color).scale(1 - specular)
+	specular := decoded(Grey(s.Specular))
+	diffuse := decoded(s.Color).scale(1 - specular.R)
 	if !s.Linear {
 		body := s.Color.scale(1 - typed)
-		whole := decoded(body.add(Grey(s.Specular)))
-		specular = min(whole.sub(decoded(body)).luminance(), whole.R, whole.G, whole.B)
-		diffuse = whole.sub(Color{specular, specular, specular})
+		diffuse = decoded(body)
+		specular = decoded(body.add(Grey(s.Specular))).sub(diffuse)
 	}
 	// Fresnel reflection turns away 1/21 of even light before it reaches the diffuse part.
-	diffuse = diffuse.scale(min(21.0/20, (1-specular)/(diffuse.brightest()+1e-9)))
+	room := Grey(1).sub(specular)
+	diffuse = diffuse.scale(21.0 / 20)
+	diffuse = Color{min(diffuse.R, room.R), min(diffuse.G, room.G), min(diffuse.B, room.B)}
 	perceptual := 1 - s.Smoothness
-	material := GGX(diffuse, Grey(float64(specular)), max(perceptual*perceptual, 0.002))
+	material := GGX(diffuse, specular, max(perceptual*perceptual, 0.002))
 	material.Fresnel = true
 	return material
 }

@@ -79,6 +79,8 @@ const (
 	// and make a firefly when it did. It sees the beams through a lobe of this roughness instead, which
 	// blurs caustics but keeps their light.
 	causticRoughness = 0.2
+	// A specular ray that is less likely than any at the peak of that lobe counts as diffuse.
+	diffuseDensity = 1 / (4 * math.Pi * causticRoughness * causticRoughness)
 	// A path that is fainter than this is ended at random, and made stronger if it lives.
 	faint = 0.25
 	// wide, as the density of a ray, means that it sees the ambient map.
@@ -173,10 +175,10 @@ func (w *walker) followSpecular(at *spot, c *coating, past history) Color {
 		}
 		weight /= density
 	}
+	next := history{past.bounces + 1, past.strength * weight * c.afterSpecular.specularAt(facing).luminance(), past.diffused || density < diffuseDensity}
 	if c.makesCaustic(past) {
 		density = wide
 	}
-	next := history{past.bounces + 1, past.strength * weight * c.afterSpecular.specularAt(facing).luminance(), past.diffused}
 	return w.incoming(at, toLight, density, c.afterSpecular, next).mul(c.specularAt(facing)).scale(weight)
 }
 
