@@ -62,7 +62,7 @@ func Columns(set *imageset.Set, measures ...Measure) ([]string, error) {
 type job struct {
 	set     *imageset.Set
 	measure Measure
-	borrows bool // whether all the measures are pictureMeasures
+	pass    img.Pass // the one pass that all the measures borrow, and set holds; or empty
 	names   []string
 	first   []float64
 }
@@ -72,7 +72,9 @@ func startJob(ctx context.Context, set *imageset.Set, measures []Measure) (*job,
 		return nil, err
 	}
 	j := &job{set: set, measure: All(measures...)}
-	j.borrows = !slices.ContainsFunc(measures, func(m Measure) bool { _, is := m.(pictureMeasure); return !is })
+	if pass := borrowedPass(measures); slices.Contains(set.Passes(), pass) {
+		j.set, j.pass = set.Pass(pass), pass
+	}
 	var err error
 	if j.names, j.first, err = j.apply(0); err != nil {
 		return nil, imageError(set, 0, err)
@@ -80,14 +82,34 @@ func startJob(ctx context.Context, set *imageset.Set, measures []Measure) (*job,
 	return j, nil
 }
 
+// borrowedPass returns the pass that the measures read, if they all read only that one and none keeps it.
+func borrowedPass(measures []Measure) (shared img.Pass) {
+	for _, measure := range measures {
+		var pass img.Pass
+		switch measure := measure.(type) {
+		case pictureMeasure:
+			pass = img.Picture
+		case fourierMeasure:
+			pass = measure.pass
+		}
+		if pass == "" || shared != "" && pass != shared {
+			return ""
+		}
+		shared = pass
+	}
+	return shared
+}
+
 func (j *job) apply(i int) ([]string, []float64, error) {
-	if shape := j.set.Shape(); j.borrows {
+	if shape := j.set.Shape(); j.pass != "" {
 		picture := &img.Image{Width: shape.Width, Height: shape.Height, Channels: shape.Channels, Space: j.set.Space(), Pix: pictures.get(shape.Len())}
 		defer pictures.put(picture.Pix)
 		if err := j.set.CopyFloats(picture.Pix, i); err != nil {
 			return nil, nil, err
 		}
-		return j.measure.Apply(&img.Frame{Image: picture})
+		frame := &img.Frame{}
+		*frame.Field(j.pass) = picture
+		return j.measure.Apply(frame)
 	}
 	frame, err := j.set.Frame(i)
 	if err != nil {
