@@ -101,7 +101,7 @@ func (c objectCase) compare(r *run) error {
 		}
 	}
 	// The renderers must be showing the same thing.
-	if apart := rootMeanProduct(references[0], theirs[0], theirs[1]); apart > 0.05 {
+	if apart := rootMeanProduct(references[0], theirs[0], theirs[1]); apart > 0.02 {
 		return fmt.Errorf("the two renderers differ by %.3f", apart)
 	}
 	worst := result{Case: c.name, Peer: "Cycles at equal error", Target: 2, Seconds: 1, PeerSeconds: math.Inf(1)}
@@ -166,17 +166,25 @@ func benchProbe(sunny bool) (*render.Probe, error) {
 	if sunny {
 		name, probe = "sunrise.hdr", render.Outdoor(0)
 	}
-	if folder := os.Getenv("SHEEN_DATA"); folder != "" {
-		return render.LoadProbe(filepath.Join(folder, "light-probes", name))
+	if path, found := outsideFile("light-probes", name); found {
+		return render.LoadProbe(path)
 	}
 	return probe, nil
 }
 
+func outsideFile(set, name string) (path string, found bool) {
+	folder := os.Getenv("SHEEN_DATA")
+	path = filepath.Join(folder, set, name)
+	_, err := os.Stat(path)
+	return path, folder != "" && err == nil
+}
+
 // benchMesh has about 7,000 or 300,000 triangles.
 func benchMesh(large bool) (*render.Mesh, error) {
-	if folder := os.Getenv("SHEEN_DATA"); folder != "" && !large {
-		return render.LoadMesh(filepath.Join(folder, "meshes", "koala_low_resolution.obj"))
-	} else if !large {
+	if !large {
+		if path, found := outsideFile("meshes", "koala_low_resolution.obj"); found {
+			return render.LoadMesh(path)
+		}
 		return render.Shape(4), nil
 	}
 	const columns, rows = 750, 200

@@ -33,6 +33,27 @@ func TestTrianglesOfAConcavePolygonTileIt(t *testing.T) {
 	}
 }
 
+func TestALongSpiralIsTiled(t *testing.T) {
+	const steps = 1500
+	points, face := make([]r3.Vec, 2*steps), make([]Corner, 2*steps)
+	var want, got float64
+	for i := range steps {
+		sin, cos := math.Sincos(float64(i) / 20)
+		out, back := r3.Vec{X: cos, Y: sin}, 2*steps-1-i
+		points[i], points[back] = r3.Scale(160+float64(i), out), r3.Scale(100+float64(i), out)
+		face[i].Position, face[back].Position = int32(i), int32(back)
+	}
+	for i, p := range points {
+		want += r3.Cross(p, points[(i+1)%len(points)]).Z / 2
+	}
+	triangulate(face, func(c Corner) r3.Vec { return points[c.Position] }, func(a, b, c Corner) {
+		got += r3.Triangle{points[a.Position], points[b.Position], points[c.Position]}.Area()
+	})
+	if math.Abs(got/want-1) > 1e-9 {
+		t.Errorf("the area is %g, not %g", got, want)
+	}
+}
+
 // prism has its own vertices for every face, and half of its faces wound backwards.
 func prism(t *testing.T, sides int) []Triangle {
 	var model Model

@@ -12,11 +12,13 @@ func triangulate(face []Corner, at func(Corner) r3.Vec, emit func(a, b, c Corner
 	type link struct {
 		point r3.Vec
 		next  int
+		// tried stays true until a neighbour is cut off, which keeps the time quadratic.
+		tried bool
 	}
 	ring := make([]link, 0, 8)
 	var normal r3.Vec
 	for i, c := range face {
-		ring = append(ring, link{r3.Sub(at(c), at(face[0])), (i + 1) % len(face)})
+		ring = append(ring, link{r3.Sub(at(c), at(face[0])), (i + 1) % len(face), false})
 		normal = r3.Add(normal, r3.Cross(ring[max(i-1, 0)].point, ring[i].point))
 	}
 	turn := func(a, b, c r3.Vec) float64 { return r3.Dot(normal, r3.Cross(r3.Sub(b, a), r3.Sub(c, a))) }
@@ -39,14 +41,14 @@ func triangulate(face []Corner, at func(Corner) r3.Vec, emit func(a, b, c Corner
 		last := ring[tip].next
 		switch {
 		case left == 3 || failures >= left:
-		case isEar(first, tip, last):
+		case !ring[tip].tried && isEar(first, tip, last):
 			failures = 0
 		default:
-			first, failures = tip, failures+1
+			first, failures, ring[tip].tried = tip, failures+1, true
 			continue
 		}
 		emit(face[first], face[tip], face[last])
-		ring[first].next = last
+		ring[first].next, ring[first].tried, ring[last].tried = last, false, false
 		if left--; failures == 0 {
 			first = last // going round makes fewer slivers than staying
 		}
