@@ -112,26 +112,7 @@ func LoadMesh(path string) (*Mesh, error) {
 }
 
 // LoadMeshes reads the .obj files of a folder, in order of name.
-func LoadMeshes(folder string) ([]*Mesh, error) {
-	entries, err := os.ReadDir(folder)
-	if err != nil {
-		return nil, err
-	}
-	var meshes []*Mesh
-	for _, entry := range entries {
-		if name := entry.Name(); !entry.IsDir() && name[0] != '.' && strings.EqualFold(filepath.Ext(name), ".obj") {
-			mesh, err := LoadMesh(filepath.Join(folder, name))
-			if err != nil {
-				return nil, err
-			}
-			meshes = append(meshes, mesh)
-		}
-	}
-	if meshes == nil {
-		return nil, fmt.Errorf("%s has no .obj files", folder)
-	}
-	return meshes, nil
-}
+func LoadMeshes(folder string) ([]*Mesh, error) { return loadFolder(folder, ".obj", LoadMesh) }
 
 // Name returns the name under which the mesh appears in a table of factors.
 func (m *Mesh) Name() string { return m.name }
