@@ -171,7 +171,7 @@ func openStored(dir string) (*Set, error) {
 		if err != nil {
 			return nil, err
 		}
-		mapped, err := mapFile(file, l.offset(m.Count))
+		mapped, err := mapFile(file, l, m.Count)
 		if err := errors.Join(err, file.Close()); err != nil {
 			return nil, err
 		}

@@ -32,11 +32,19 @@ func (l layer) image(row int) (*img.Image, error) {
 }
 
 func (l layer) copyFloats(values []float32, row int) error {
+	return l.scan(values, row, func(int, []float32) {})
+}
+
+func (l layer) scan(buffer []float32, row int, use func(offset int, values []float32)) error {
 	return l.read(row, func(stored []byte) {
-		if l.Type == bytesType {
-			img.FromBytes(values, stored)
-		} else {
-			copy(values, recast[float32](stored))
+		for offset, length := 0, l.shape().Len(); offset < length; offset += len(buffer) {
+			values := buffer[:min(len(buffer), length-offset)]
+			if l.Type == bytesType {
+				img.FromBytes(values, stored[offset:])
+			} else {
+				copy(values, recast[float32](stored)[offset:])
+			}
+			use(offset, values)
 		}
 	})
 }
@@ -52,6 +60,7 @@ func (l layer) copyBytes(bytes []byte, row int) error {
 }
 
 // read lends the bytes of an image to use, and returns an error if they are not as they were written.
+// An image is checked the first time, and after that only if its file has changed.
 func (l layer) read(row int, use func(stored []byte)) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
@@ -64,8 +73,13 @@ func (l layer) read(row int, use func(stored []byte)) (err error) {
 	}()
 	stored := l.file.data[l.offset(row):l.offset(row+1)]
 	use(stored)
-	if checksum(stored) != l.checksums[row] {
-		err = damaged(l.file.path, fmt.Sprintf("image %d does not match its checksum", row))
+	word, bit := &l.file.checked[row/32], uint32(1)<<(row%32)
+	if word.Load()&bit == 0 || l.file.changed() {
+		if checksum(stored) == l.checksums[row] {
+			word.Or(bit)
+		} else {
+			err = damaged(l.file.path, fmt.Sprintf("image %d does not match its checksum", row))
+		}
 	}
 	l.file.release(len(stored))
 	return err
@@ -95,16 +109,37 @@ type mapping struct {
 	path    string
 	data    []byte
 	touched atomic.Int64
+	checked []atomic.Uint32 // a bit for each image that has matched its checksum
+
+	descriptor int // or −1 for a file with no name, which nothing can change
+	opened     unix.Stat_t
 }
 
-func mapFile(file *os.File, size int64) (*mapping, error) {
-	data, err := unix.Mmap(int(file.Fd()), 0, int(size), unix.PROT_READ, unix.MAP_SHARED)
+// mapFile maps the count images of a file, which the caller may then close.
+func mapFile(file *os.File, l layout, count int) (*mapping, error) {
+	m := &mapping{path: file.Name(), checked: make([]atomic.Uint32, count/32+1), descriptor: -1}
+	err := unix.Fstat(int(file.Fd()), &m.opened)
+	if err == nil {
+		m.data, err = unix.Mmap(int(file.Fd()), 0, int(l.offset(count)), unix.PROT_READ, unix.MAP_SHARED)
+	}
+	if err == nil {
+		runtime.AddCleanup(m, func(data []byte) { _ = unix.Munmap(data) }, m.data)
+	}
+	if err == nil && m.opened.Nlink > 0 {
+		if m.descriptor, err = unix.FcntlInt(file.Fd(), unix.F_DUPFD_CLOEXEC, 0); err == nil {
+			runtime.AddCleanup(m, func(descriptor int) { _ = unix.Close(descriptor) }, m.descriptor)
+		}
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot map %s into memory: %w", file.Name(), err)
 	}
-	m := &mapping{path: file.Name(), data: data}
-	runtime.AddCleanup(m, func(data []byte) { _ = unix.Munmap(data) }, data)
 	return m, nil
+}
+
+// changed reports whether the file may have been written to since it was mapped.
+func (m *mapping) changed() bool {
+	var now unix.Stat_t
+	return m.descriptor >= 0 && (unix.Fstat(m.descriptor, &now) != nil || now.Size != m.opened.Size || now.Mtim != m.opened.Mtim)
 }
 
 // release counts bytes as read, and now and then hands the pages back, so that reading a set does

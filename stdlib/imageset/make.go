@@ -102,7 +102,7 @@ func makeTemporary(ctx context.Context, recipe Recipe) (*Set, error) {
 		return nil, err
 	}
 	for i, l := range set.layers {
-		if set.layers[i].file, err = mapFile(b.files[i], l.offset(set.count)); err != nil {
+		if set.layers[i].file, err = mapFile(b.files[i], l.layout, set.count); err != nil {
 			return nil, err
 		}
 	}

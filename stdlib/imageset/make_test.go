@@ -155,6 +155,18 @@ func TestDamageIsAnErrorAndNoCrash(t *testing.T) {
 	checkSample(t, remade)
 }
 
+func TestAFileThatChangesAfterItWasReadIsCheckedAgain(t *testing.T) {
+	emptyCache(t)
+	countDraws(t, sampleRecipe(4, 8, 8))
+	path := filepath.Join(onlyEntry(), "image.npy")
+	check(os.Chtimes(path, time.Time{}, time.Unix(1e9, 0)))
+	set := must(Open(t.Context(), onlyEntry()))
+	must(set.At(0))
+	damage(path, 200)
+	checkError(t, failure(set.At(0)), path, "checksum")
+	must(set.At(1))
+}
+
 func TestBadRecipes(t *testing.T) {
 	emptyCache(t)
 	for want, spoil := range map[string]func(*Item){

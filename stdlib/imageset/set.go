@@ -117,6 +117,20 @@ func (s *Set) CopyBytes(bytes []byte, i int) error {
 	return s.layers[0].copyBytes(bytes, row)
 }
 
+// Scan is like [Set.CopyFloats] for a slice of any length. It fills that with one stretch of the
+// values after another, and calls use with each stretch and its place among them. A few thousand
+// values stay in the processor's cache. After an error, what use was given must be discarded.
+func (s *Set) Scan(buffer []float32, i int, use func(offset int, values []float32)) error {
+	row, err := s.row(i)
+	if err != nil {
+		return err
+	}
+	if len(buffer) == 0 || use == nil {
+		return errors.New("scanning an image needs room for at least one value, and a function")
+	}
+	return s.layers[0].scan(buffer, row, use)
+}
+
 func (s *Set) rowFor(length, i int) (int, error) {
 	row, err := s.row(i)
 	if err == nil && length != s.Shape().Len() {

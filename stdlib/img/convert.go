@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
+	"github.com/sheen-lab/sheen/stdlib/internal/vec"
 )
 
 // From converts any Go image to an [SRGB] one, with one channel if its type is grey. Whatever is
@@ -83,12 +84,7 @@ var byteValues = sync.OnceValue(func() *[256]float32 {
 })
 
 // FromBytes fills values with as many bytes, each divided by 255. [Byte] undoes it.
-func FromBytes(values []float32, bytes []byte) {
-	table := byteValues()
-	for i, b := range bytes[:len(values)] {
-		values[i] = table[b]
-	}
-}
+func FromBytes(values []float32, bytes []byte) { vec.FromBytes(values, bytes) }
 
 // ToBytes puts each value in bytes, as [Byte] gives it.
 func ToBytes(bytes []byte, values []float32) {

@@ -37,7 +37,7 @@ func EdgeDensity(options ...Option) Measure {
 	if err != nil {
 		return pictureMeasure{mistake: err}
 	}
-	return planeMeasure([]string{"edge_density"}, fillGrey, func(grey *img.Image) []float64 {
+	return greyMeasure([]string{"edge_density"}, func(grey *img.Image) []float64 {
 		return []float64{float64(len(detector.find(grey))) / float64(len(grey.Pix))}
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sheen-lab/sheen/stdlib/img"
 	"github.com/sheen-lab/sheen/stdlib/internal/blur"
+	"github.com/sheen-lab/sheen/stdlib/internal/fft"
 )
 
 // MaxSegmentPixels is the most pixels that [Segment] takes. It needs about 100 bytes for each.
@@ -69,6 +70,9 @@ func (s segmenter) segment(m *img.Image) (*Segmentation, error) {
 	if m.Width*m.Height > MaxSegmentPixels {
 		return nil, fmt.Errorf("an image of %d × %d pixels is over the limit of %d for segmenting", m.Width, m.Height, MaxSegmentPixels)
 	}
+	var memory fft.Memory
+	defer memory.Release()
+	memory.Reserve(25 * m.Width * m.Height)
 	g := graph{
 		width: m.Width, height: m.Height, channels: m.Channels,
 		values: blurDoubles(m, s.weights, blur.Mirror), steps: [4]int32{1, int32(m.Width), int32(m.Width + 1), int32(m.Width - 1)},

@@ -19,7 +19,7 @@ func LuminanceHistogram(options ...Option) Measure {
 		return pictureMeasure{mistake: err}
 	}
 	bins := int(settings[0])
-	return planeMeasure(binNames("luminance", bins), fillGrey, func(grey *img.Image) []float64 {
+	return greyMeasure(binNames("luminance", bins), func(grey *img.Image) []float64 {
 		counts := make(tally, bins)
 		var stretch [512]float32
 		for values := range slices.Chunk(grey.Pix, len(stretch)) {
@@ -47,7 +47,7 @@ func OrientationHistogram(options ...Option) Measure {
 	}
 	bins := int(settings[0])
 	dial := newDial(bins)
-	return planeMeasure(binNames("orientation", bins), fillGrey, func(grey *img.Image) []float64 {
+	return greyMeasure(binNames("orientation", bins), func(grey *img.Image) []float64 {
 		counts, inner := make(tally, bins), max(grey.Width-2, 0)
 		spare := make([]float32, 5*grey.Width)
 		h, v, steps := spare[:inner], spare[grey.Width:][:inner], spare[2*grey.Width:]

@@ -120,6 +120,7 @@ func greyOf(m *img.Image) *img.Image {
 type pictureMeasure struct {
 	names   []string
 	compute func(*img.Image) []float64
+	grey    bool  // whether the picture in grey gives the same values
 	mistake error // in the call that made the measure
 }
 

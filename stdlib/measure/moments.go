@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/sheen-lab/sheen/stdlib/img"
+	"github.com/sheen-lab/sheen/stdlib/internal/fft"
 	"github.com/sheen-lab/sheen/stdlib/internal/vec"
 )
 
@@ -16,24 +17,36 @@ import (
 // skewness and kurtosis.
 //
 // Reference: Motoyoshi, Nishida, Sharan & Adelson (2007), Nature 447, 206–209.
-func Luminance() Measure { return momentsOf("luminance", fillGrey) }
+func Luminance() Measure { return greyMeasure(momentNames("luminance"), moments) }
 
 // Saturation gives the moments of [img.Image.Saturation], as [Luminance] does those of grey:
 // saturation_mean and so on. A grey image is flat in saturation.
-func Saturation() Measure { return momentsOf("saturation", fillSaturation) }
+func Saturation() Measure {
+	return pictureMeasure{names: momentNames("saturation"), compute: func(m *img.Image) []float64 {
+		var memory fft.Memory
+		defer memory.Release()
+		plane := lendPlane(&memory, m.Width, m.Height)
+		if m.Channels == 3 {
+			vec.Saturation(plane.Pix, m.Pix)
+		} else {
+			clear(plane.Pix)
+		}
+		return moments(plane)
+	}}
+}
 
 // RMSContrast gives rms_contrast, the standard deviation of the grey image, with white at 1. It is
 // not divided by the mean.
 //
 // Reference: Peli (1990), Journal of the Optical Society of America A 7, 2032–2040.
 func RMSContrast() Measure {
-	return planeMeasure([]string{"rms_contrast"}, fillGrey, func(grey *img.Image) []float64 {
+	return greyMeasure([]string{"rms_contrast"}, func(grey *img.Image) []float64 {
 		return []float64{math.Sqrt(moments(grey)[1])}
 	})
 }
 
-func momentsOf(quantity string, fill func([]float32, *img.Image)) Measure {
-	return planeMeasure([]string{quantity + "_mean", quantity + "_variance", quantity + "_skewness", quantity + "_kurtosis"}, fill, moments)
+func momentNames(quantity string) []string {
+	return []string{quantity + "_mean", quantity + "_variance", quantity + "_skewness", quantity + "_kurtosis"}
 }
 
 // moments returns the mean, variance, skewness and kurtosis. Equal values add up exactly in double

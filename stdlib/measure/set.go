@@ -10,6 +10,7 @@ import (
 
 	"github.com/sheen-lab/sheen/stdlib/imageset"
 	"github.com/sheen-lab/sheen/stdlib/img"
+	"github.com/sheen-lab/sheen/stdlib/internal/fft"
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
 	"github.com/sheen-lab/sheen/stdlib/internal/progress"
 	"github.com/sheen-lab/sheen/stdlib/table"
@@ -62,7 +63,7 @@ func Columns(set *imageset.Set, measures ...Measure) ([]string, error) {
 type job struct {
 	set     *imageset.Set
 	measure Measure
-	pass    img.Pass // the one pass that all the measures borrow, and set holds; or empty
+	loan    loan // of the pass that set holds, or none
 	names   []string
 	first   []float64
 }
@@ -72,8 +73,8 @@ func startJob(ctx context.Context, set *imageset.Set, measures []Measure) (*job,
 		return nil, err
 	}
 	j := &job{set: set, measure: All(measures...)}
-	if pass := borrowedPass(measures); slices.Contains(set.Passes(), pass) {
-		j.set, j.pass = set.Pass(pass), pass
+	if loan := loanFor(j.measure); slices.Contains(set.Passes(), loan.pass) {
+		j.set, j.loan = set.Pass(loan.pass), loan
 	}
 	var err error
 	if j.names, j.first, err = j.apply(0); err != nil {
@@ -82,40 +83,53 @@ func startJob(ctx context.Context, set *imageset.Set, measures []Measure) (*job,
 	return j, nil
 }
 
-// borrowedPass returns the pass that the measures read, if they all read only that one and none keeps it.
-func borrowedPass(measures []Measure) (shared img.Pass) {
-	for _, measure := range measures {
-		var pass img.Pass
-		switch measure := measure.(type) {
-		case pictureMeasure:
-			pass = img.Picture
-		case fourierMeasure:
-			pass = measure.pass
+// A loan is the one pass that a measure reads and does not keep, which a set can therefore read
+// into borrowed memory. It is empty for any other measure.
+type loan struct {
+	pass img.Pass
+	grey bool // whether the pass in grey is enough
+}
+
+func loanFor(measure Measure) (shared loan) {
+	switch measure := measure.(type) {
+	case pictureMeasure:
+		return loan{img.Picture, measure.grey}
+	case fourierMeasure:
+		return loan{measure.pass, true}
+	case joined:
+		for i, part := range measure {
+			next := loanFor(part)
+			if i > 0 && next.pass != shared.pass {
+				return loan{}
+			}
+			shared = loan{next.pass, next.grey && (i == 0 || shared.grey)}
 		}
-		if pass == "" || shared != "" && pass != shared {
-			return ""
-		}
-		shared = pass
 	}
 	return shared
 }
 
 func (j *job) apply(i int) ([]string, []float64, error) {
-	if shape := j.set.Shape(); j.pass != "" {
-		picture := &img.Image{Width: shape.Width, Height: shape.Height, Channels: shape.Channels, Space: j.set.Space(), Pix: pictures.get(shape.Len())}
-		defer pictures.put(picture.Pix)
-		if err := j.set.CopyFloats(picture.Pix, i); err != nil {
-			return nil, nil, err
-		}
-		frame := &img.Frame{}
-		*frame.Field(j.pass) = picture
-		return j.measure.Apply(frame)
-	}
-	frame, err := j.set.Frame(i)
+	var memory fft.Memory
+	defer memory.Release()
+	frame, err := j.read(&memory, i)
 	if err != nil {
 		return nil, nil, err
 	}
 	return j.measure.Apply(frame)
+}
+
+func (j *job) read(memory *fft.Memory, i int) (frame *img.Frame, err error) {
+	if j.loan.pass == "" {
+		return j.set.Frame(i)
+	}
+	frame = &img.Frame{}
+	if j.loan.grey {
+		*frame.Field(j.loan.pass), err = readGrey(memory, j.set, i, j.loan.pass)
+		return frame, err
+	}
+	shape := j.set.Shape()
+	frame.Image = &img.Image{Width: shape.Width, Height: shape.Height, Channels: shape.Channels, Space: j.set.Space(), Pix: memory.Floats(shape.Len())}
+	return frame, j.set.CopyFloats(frame.Image.Pix, i)
 }
 
 func (j *job) finish(ctx context.Context) (*mat.Dense, error) {

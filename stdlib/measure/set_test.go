@@ -3,6 +3,7 @@ package measure_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"image"
 	"math"
 	"path/filepath"
@@ -160,5 +161,35 @@ func TestMistakesAreErrors(t *testing.T) {
 		"3 labels do not make":     errorOf(measure.SegmentationOf(2, 2, []int{1, 2, 3})),
 	} {
 		expectError(t, err, cause)
+	}
+}
+
+func TestASetInBorrowedMemoryGivesWhatItsFramesDo(t *testing.T) {
+	for _, space := range []img.Space{img.SRGB, img.Linear} {
+		for _, channels := range []int{1, 3} {
+			set, err := imageset.Make(t.Context(), imageset.Recipe{Scenes: 2, Keep: []img.Pass{img.Specular}, Draw: func(_ context.Context, scene int) ([]imageset.Item, error) {
+				m := img.New(53, 41, channels, space)
+				for i := range m.Pix {
+					m.Pix[i] = float32((i*i+scene)%251)/150 - 0.2
+				}
+				return []imageset.Item{{Frame: &img.Frame{Image: m, Specular: m}}}, nil
+			}})
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, m := range []measure.Measure{
+				measure.All(measure.Luminance(), measure.SpectralSlope(), measure.EdgeDensity()), measure.All(measure.Luminance(), measure.Saturation()),
+				measure.All(measure.HighlightContrast(), measure.HighlightSharpness()), measure.All(measure.Sharpness(), measure.HighlightContrast()),
+			} {
+				borrowed, err := measure.Matrix(t.Context(), set, m)
+				owned, ownedErr := measure.Matrix(t.Context(), set, measure.FrameFunc(m.Apply))
+				if err != nil || ownedErr != nil {
+					t.Fatal(err, ownedErr)
+				}
+				if got, want := fmt.Sprint(borrowed.RawMatrix().Data), fmt.Sprint(owned.RawMatrix().Data); got != want {
+					t.Errorf("%v of %d channels in %v: got %s, want %s", m, channels, space, got, want)
+				}
+			}
+		}
 	}
 }

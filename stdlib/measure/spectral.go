@@ -9,8 +9,6 @@ import (
 	"github.com/sheen-lab/sheen/stdlib/img"
 	"github.com/sheen-lab/sheen/stdlib/internal/fft"
 	"github.com/sheen-lab/sheen/stdlib/internal/lanes"
-	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
-	"github.com/sheen-lab/sheen/stdlib/internal/vec"
 )
 
 // FromCycles sets the lowest ring of a spectral slope, in cycles per image.
@@ -66,44 +64,12 @@ func (f fourierMeasure) value(frame *img.Frame) (float64, error) {
 	if err := fft.CheckSize(m.Width, m.Height, maxFourierPixels); err != nil {
 		return 0, err
 	}
-	asShown := f.pass != img.Picture
-	if asShown && m.Space == img.Linear {
-		m, asShown = m.Clip().To(img.SRGB), false
-	}
 	var memory fft.Memory
 	defer memory.Release()
-	return f.compute(lendGrey(&memory, m, asShown))
+	return f.compute(lendGrey(&memory, m, f.pass))
 }
 
 func (f fourierMeasure) String() string { return "measure of " + f.name }
-
-// lendGrey is m.Grey(), or m.Clip().Grey(), without new images, which take longer than a transform.
-func lendGrey(memory *fft.Memory, m *img.Image, clip bool) *img.Image {
-	if m.Channels == 1 && !clip {
-		return m
-	}
-	grey := &img.Image{Width: m.Width, Height: m.Height, Channels: 1, Pix: memory.Floats(m.Width * m.Height)}
-	red, _, blue := m.Space.GreyWeights()
-	parallel.Spans(len(grey.Pix), 1<<16, func(from, to int) {
-		switch {
-		case m.Channels == 1:
-			vec.Clamp(grey.Pix[from:to], m.Pix[from:], 0, 1)
-		case !clip:
-			vec.Grey(grey.Pix[from:to], m.Pix[3*from:], red, blue)
-		default:
-			const stretch = 1024
-			var memory fft.Memory
-			defer memory.Release()
-			clipped := memory.Floats(3 * stretch)
-			for ; from < to; from += stretch {
-				dst := grey.Pix[from:min(from+stretch, to)]
-				vec.Clamp(clipped[:3*len(dst)], m.Pix[3*from:], 0, 1)
-				vec.Grey(dst, clipped, red, blue)
-			}
-		}
-	})
-	return grey
-}
 
 // A quadrant lays out the power at the frequencies from 0 up on both axes, in rows as [fft.Forward]
 // does. Each stands for those that differ from it only in sign.

@@ -69,6 +69,13 @@ func clampBlocks(dst, src []float32, low, high float32) (done int) {
 	return done
 }
 
+func fromBytesBlocks(dst []float32, bytes []byte) (done int) {
+	if done = whole(len(dst), 8); done > 0 {
+		fromBytesAVX2(dst, bytes)
+	}
+	return done
+}
+
 func greyBlocks(dst, colors []float32, red, blue float32) (done int) {
 	if done = whole(len(dst), 8); done > 0 {
 		greyAVX2(dst, colors, red, blue)
@@ -134,6 +141,9 @@ func aboveAVX2(dst, src []float32, level float32)
 
 //go:noescape
 func clampAVX2(dst, src []float32, low, high float32)
+
+//go:noescape
+func fromBytesAVX2(dst []float32, bytes []byte)
 
 //go:noescape
 func greyAVX2(dst, colors []float32, red, blue float32)

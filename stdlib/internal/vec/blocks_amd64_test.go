@@ -66,6 +66,19 @@ func TestAssemblyMatchesPlainGo(t *testing.T) {
 	}
 }
 
+func TestFromBytesDividesExactly(t *testing.T) {
+	bytes, values := make([]byte, 256+8+3), make([]float32, 256+8+3)
+	for i := range bytes {
+		bytes[i] = byte(i)
+	}
+	FromBytes(values, bytes)
+	for i, b := range bytes {
+		if values[i] != float32(b)/255 {
+			t.Errorf("%d gives %v", b, values[i])
+		}
+	}
+}
+
 func TestClampKeepsNaN(t *testing.T) {
 	values := slices.Repeat([]float32{float32(math.NaN())}, 11)
 	Clamp(values, values, 0, 1)

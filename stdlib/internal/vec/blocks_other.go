@@ -11,6 +11,7 @@ func maxBlocks(_ []float32, _ [][]float32) int             { return 0 }
 func mulBlocks(_, _, _ []float32) int                      { return 0 }
 func aboveBlocks(_, _ []float32, _ float32) int            { return 0 }
 func clampBlocks(_, _ []float32, _, _ float32) int         { return 0 }
+func fromBytesBlocks(_ []float32, _ []byte) int            { return 0 }
 func greyBlocks(_, _ []float32, _, _ float32) int          { return 0 }
 func greyExcessBlocks(_, _, _ []float32, _, _ float32) int { return 0 }
 func finiteBlocks(_ []float32) (int, float32)              { return 0, 0 }

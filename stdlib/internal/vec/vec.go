@@ -105,6 +105,14 @@ func Clamp(dst, src []float32, low, high float32) {
 	}
 }
 
+// FromBytes sets dst to each byte divided by 255.
+func FromBytes(dst []float32, bytes []byte) {
+	bytes = bytes[:len(dst)]
+	for i := fromBytesBlocks(dst, bytes); i < len(dst); i++ {
+		dst[i] = float32(bytes[i]) / 255
+	}
+}
+
 // Grey sets dst to the weighted mean of each three values of colors. Green has the weight that red
 // and blue leave, and three equal values give exactly that value.
 func Grey(dst, colors []float32, red, blue float32) {

@@ -31,6 +31,7 @@ func main() {
 	mul()
 	above()
 	clamp()
+	fromBytes()
 	grey()
 	greyExcess()
 	saturation()
@@ -146,14 +147,14 @@ func mul() {
 	transform("VMULPS (DX)(AX*1), Y0, Y0")
 }
 
-func broadcastOne(register int) {
-	emit("MOVQ $%#x, DX; VMOVQ DX, X%[2]d; VBROADCASTSS X%[2]d, Y%[2]d", math.Float32bits(1), register)
+func broadcast(value float32, register int) {
+	emit("MOVQ $%#x, DX; VMOVQ DX, X%[2]d; VBROADCASTSS X%[2]d, Y%[2]d", math.Float32bits(value), register)
 }
 
 func above() {
 	begin("above", "dst", 52, 4)
 	emit("MOVQ src_base+24(FP), SI; VBROADCASTSS level+48(FP), Y1")
-	broadcastOne(2)
+	broadcast(1, 2)
 	transform(isLess + " Y0, Y1, Y0; VANDPS Y2, Y0, Y0")
 }
 
@@ -161,6 +162,18 @@ func clamp() {
 	begin("clamp", "dst", 56, 4)
 	emit("MOVQ src_base+24(FP), SI; VBROADCASTSS low+48(FP), Y1; VBROADCASTSS high+52(FP), Y2")
 	transform("VMAXPS Y0, Y1, Y0; VMINPS Y0, Y2, Y0") // this order of operands passes NaN on
+}
+
+// fromBytes multiplies by 1/255 in two parts, which rounds as a division does and is far quicker.
+func fromBytes() {
+	const high = float32(1.0 / 255)
+	begin("fromBytes", "dst", 48, 4)
+	emit("MOVQ bytes_base+24(FP), SI")
+	broadcast(high, 6)
+	broadcast(float32(1.0/255-float64(high)), 7)
+	reduce(func(count int) {
+		each(count, "VPMOVZXBD (SI), ~; ADDQ $8, SI; VCVTDQ2PS ~, ~; VMULPS Y7, ~, Y#; VFMADD231PS Y6, ~, Y#")
+	})
 }
 
 // fromColors stores what the instructions leave in Y0, which find eight pixels' channels in Y3 to
@@ -202,7 +215,7 @@ func grey() {
 func greyExcess() {
 	begin("greyExcess", "dst", 80, 4)
 	emit("MOVQ base_base+48(FP), R8; VBROADCASTSS red+72(FP), Y11; VBROADCASTSS blue+76(FP), Y12; VXORPS Y7, Y7, Y7")
-	broadcastOne(13)
+	broadcast(1, 13)
 	fromColors(func() {
 		loadColors()
 		each(3, "VMOVUPS @(R8), Y3; VMAXPS Y7, Y3, Y4; VMINPS Y13, Y4, Y4; VSUBPS Y4, Y#, Y#; VFMADD231PS Y7, Y3, Y#")
