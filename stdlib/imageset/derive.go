@@ -45,6 +45,8 @@ func withChannels(m *img.Image, channels int) *img.Image {
 	return colored
 }
 
+var errNoFunction = errors.New("the function to apply to each image is nil")
+
 // Map returns the set of what a function makes of each image, with the same factors and no passes.
 // The function runs on all cores, and must give images of one size. Their values are kept exactly.
 // The result is not cached, since a function cannot be told from its next version.
@@ -52,11 +54,17 @@ func (s *Set) Map(ctx context.Context, change func(*img.Image) *img.Image) (*Set
 	if err := s.checkFilled(); err != nil {
 		return nil, err
 	}
+	if change == nil {
+		return nil, errNoFunction
+	}
 	return s.Pass(img.Picture).MapFrames(ctx, func(frame *img.Frame) (*img.Image, error) { return change(frame.Image), nil })
 }
 
 // MapFrames is like [Set.Map], for a function that needs the passes or may fail.
 func (s *Set) MapFrames(ctx context.Context, change func(*img.Frame) (*img.Image, error)) (*Set, error) {
+	if change == nil {
+		return nil, errNoFunction
+	}
 	return s.derive(ctx, Recipe{bytes: []img.Pass{}}, func(frame *img.Frame) (*img.Frame, error) {
 		m, err := change(frame)
 		return &img.Frame{Image: m}, err
@@ -93,6 +101,6 @@ func (s *Set) derive(ctx context.Context, recipe Recipe, change func(*img.Frame)
 	if err != nil {
 		return nil, err
 	}
-	derived.Factors = s.Factors
+	derived.Factors, derived.source = s.Factors, s.source
 	return derived, nil
 }

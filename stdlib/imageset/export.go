@@ -43,9 +43,13 @@ var errExported = errors.New("it has been exported already")
 // pixels and factors.
 //
 // The folder appears whole or not at all. It must be new or empty, unless it already holds just
-// this export, so that a notebook can be run again.
+// this export, so that a notebook can be run again. For the same reason it cannot lie inside the
+// folder that the set was opened from.
 func (s *Set) Export(ctx context.Context, dir string) error {
 	err := s.publish(ctx, dir, func(target, staging string) error {
+		if s.cameFromAbove(target) {
+			return errors.New("it is inside the folder that the images came from, which would then hold each of them twice; choose one outside")
+		}
 		f := &folder{dir: staging, names: make([]string, s.count), hashes: make([][sha256.Size]byte, s.count)}
 		for i := range f.names {
 			f.names[i] = fmt.Sprintf("%0*d.png", max(len(strconv.Itoa(s.count-1)), 5), i)
@@ -66,6 +70,16 @@ func (s *Set) Export(ctx context.Context, dir string) error {
 		return fmt.Errorf("cannot export the image set to %s: %w", dir, err)
 	}
 	return nil
+}
+
+// cameFromAbove reports whether opening the set's folder again would take in the images of dir.
+func (s *Set) cameFromAbove(dir string) bool {
+	for ; s.source != nil && dir != filepath.Dir(dir) && !isHidden(filepath.Base(dir)); dir = filepath.Dir(dir) {
+		if parent, err := os.Stat(filepath.Dir(dir)); err == nil && os.SameFile(parent, s.source) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *Set) exportFactors(f *folder) (note exportNote, err error) {

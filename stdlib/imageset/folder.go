@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/sheen-lab/sheen/stdlib/img"
+	"github.com/sheen-lab/sheen/stdlib/internal/fft"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -23,7 +24,9 @@ const fileColumn, folderColumn = "file", "folder"
 // A folder is a user's image files as they were when it was scanned.
 type folder struct {
 	dir     string
+	info    os.FileInfo
 	names   []string // below dir, with slashes
+	leftOut []string // the images of other formats
 	headers []img.Header
 	hashes  [][sha256.Size]byte
 }
@@ -52,8 +55,11 @@ func (o openSettings) openFolder(ctx context.Context, dir string) (*Set, error) 
 	if err != nil {
 		return nil, err
 	}
+	if len(f.leftOut) > 0 {
+		notify(f.otherFormats())
+	}
 	set = set.Named(nameOf(dir))
-	set.Factors = factors
+	set.Factors, set.source = factors, f.info
 	return set, nil
 }
 
@@ -61,6 +67,9 @@ func scanFolder(ctx context.Context, dir string) (*folder, error) {
 	f := &folder{dir: dir}
 	if err := f.list(ctx, ".", nil); err != nil {
 		return nil, err
+	}
+	if len(f.names) == 0 && len(f.leftOut) > 0 {
+		return nil, errors.New(f.otherFormats())
 	}
 	if len(f.names) == 0 {
 		return nil, errors.New("it holds no PNG or JPEG files, and no " + manifestFile)
@@ -75,10 +84,21 @@ func scanFolder(ctx context.Context, dir string) (*folder, error) {
 	})
 }
 
+// notify tells the user of something that they may have expected of a folder, and did not get.
+func notify(text string) { fmt.Fprintln(os.Stderr, "Note:", text) }
+
+func (f *folder) otherFormats() string {
+	return fmt.Sprintf("only PNG and JPEG files are read, which leaves out %s of %s, such as %s", counted(len(f.leftOut), "image"), f.dir, f.leftOut[0])
+}
+
 func isHidden(name string) bool { return strings.HasPrefix(name, ".") || name == "__MACOSX" }
 
 func isImageName(name string) bool {
-	return slices.Contains([]string{".png", ".jpg", ".jpeg", ".jpe", ".jfif"}, strings.ToLower(path.Ext(name)))
+	return endsIn(name, ".png", ".jpg", ".jpeg", ".jpe", ".jfif")
+}
+
+func endsIn(name string, endings ...string) bool {
+	return slices.Contains(endings, strings.ToLower(path.Ext(name)))
 }
 
 // list adds the images in a subfolder and below. It follows links, but not back to where it has been.
@@ -87,6 +107,9 @@ func (f *folder) list(ctx context.Context, sub string, parents []os.FileInfo) er
 	info, err := os.Stat(dir)
 	if err != nil || !info.IsDir() || slices.ContainsFunc(parents, func(p os.FileInfo) bool { return os.SameFile(p, info) }) {
 		return ctx.Err() // a link to nothing, or to a file that is no image
+	}
+	if parents == nil {
+		f.info = info
 	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {
@@ -98,6 +121,8 @@ func (f *folder) list(ctx context.Context, sub string, parents []os.FileInfo) er
 		case isHidden(entry.Name()):
 		case !entry.IsDir() && isImageName(name):
 			f.names = append(f.names, name)
+		case !entry.IsDir() && endsIn(name, ".heic", ".heif", ".avif", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".ppm", ".pgm", ".dng", ".exr", ".hdr"):
+			f.leftOut = append(f.leftOut, name)
 		case !entry.Type().IsRegular():
 			if err := f.list(ctx, name, append(parents, info)); err != nil {
 				return err
@@ -182,6 +207,10 @@ func (f *folder) decode(ctx context.Context, size *image.Point) (*Set, error) {
 		recipe.Keep = []img.Pass{img.Alpha}
 	}
 	recipe.Draw = func(_ context.Context, i int) ([]Item, error) {
+		// Photographs take turns, since decoding, turning and cropping each make a copy at full size.
+		var memory fft.Memory
+		defer memory.Release()
+		memory.Reserve(16 * f.headers[i].Width * f.headers[i].Height)
 		frame, err := img.ReadFrame(f.path(i))
 		if err != nil {
 			return nil, err

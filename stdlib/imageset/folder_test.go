@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/sheen-lab/sheen/stdlib/img"
@@ -125,4 +126,53 @@ func TestATableBesideTheImagesGivesTheirFactors(t *testing.T) {
 	checkError(t, failure(Open(t.Context(), dir)), "both labels.CSV and more.tsv")
 	put(dir, "other/1.png", flat(2, 2, 0))
 	checkError(t, failure(Open(t.Context(), dir, FactorsFrom("more.tsv"))), "could be several images")
+}
+
+func TestLabelsSavedFromASpreadsheet(t *testing.T) {
+	dir := folderOf(t, "a/007.png", "b/010.png", "b/Café.png")
+	for content, want := range map[string][]string{
+		"image,gloss\n10,low\n7,high\n":                                              {"high", "low", ""},
+		"File;gloss\r\n007.png;gl\xe4nzend\r\n010;matt\r\nCaf\xe9.png;matt\r\n;\r\n": {"glänzend", "matt", "matt"},
+		"File,gloss\r007.png,gl\x8anzend\r010,matt\rCaf\x8e.png,matt\r":              {"glänzend", "matt", "matt"},
+	} {
+		put(dir, "labels.csv", content)
+		checkColumn(t, must(Open(t.Context(), dir)), "gloss", want...)
+	}
+	put(dir, "labels.csv", "file,image,folder\n007.png,apple,x\n010.png,plum,y\n")
+	set := must(Open(t.Context(), dir))
+	checkColumn(t, set, "image", "0", "1", "2")
+	checkColumn(t, set, "folder", "a", "b", "b")
+	checkColumn(t, set, "image_", "apple", "plum", "")
+	checkColumn(t, set, "folder_", "x", "y", "")
+	put(dir, "labels.csv", "file,gloss\n007.png,a\n\x83\x4a.png,b\n")
+	checkError(t, failure(Open(t.Context(), dir)), "not in UTF-8")
+}
+
+func TestWhatIsLeftOutOfAFolderIsNamed(t *testing.T) {
+	defer func(usual *os.File) { os.Stderr = usual }(os.Stderr)
+	for name, want := range map[string]string{
+		"IMG_2.HEIC": "leaves out 1 image", "labels.xlsx": "save it as CSV", "labels.csv": "no column of labels.csv",
+	} {
+		dir := folderOf(t, "a.png")
+		put(dir, name, "photo,gloss\nother,high\n")
+		os.Stderr = must(os.Create(filepath.Join(t.TempDir(), "notes")))
+		must(Open(t.Context(), dir))
+		check(os.Stderr.Close())
+		if notes := string(must(os.ReadFile(os.Stderr.Name()))); !strings.Contains(notes, want) || !strings.Contains(notes, name) {
+			t.Errorf("with %s the notes are %q", name, notes)
+		}
+	}
+	dir := t.TempDir()
+	put(dir, "scan.tif", "")
+	checkError(t, failure(Open(t.Context(), dir)), "only PNG and JPEG", "scan.tif")
+}
+
+func TestAnExportStaysOutOfTheFolderThatItCameFrom(t *testing.T) {
+	dir := folderOf(t, "photos/a.png")
+	photos := must(Open(t.Context(), filepath.Join(dir, "photos")))
+	small := must(photos.Head(1).Resize(t.Context(), 1, 1))
+	checkError(t, small.Export(t.Context(), filepath.Join(dir, "photos", "new", "small")), "twice")
+	check(small.Export(t.Context(), filepath.Join(dir, "small")))
+	checkError(t, failure(photos.Map(t.Context(), nil)), "nil")
+	checkError(t, failure(photos.MapFrames(t.Context(), nil)), "nil")
 }

@@ -4,14 +4,18 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
+	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/sheen-lab/sheen/stdlib/table"
@@ -59,14 +63,17 @@ func (f *folder) findFactors(index nameIndex) (*table.Table, error) {
 		return nil, err
 	}
 	entries = slices.DeleteFunc(entries, func(entry os.DirEntry) bool {
-		ending := strings.ToLower(filepath.Ext(entry.Name()))
-		return entry.IsDir() || isHidden(entry.Name()) || ending != ".csv" && ending != ".tsv"
+		return entry.IsDir() || isHidden(entry.Name()) || !endsIn(entry.Name(), ".csv", ".tsv", ".xlsx", ".xls", ".ods", ".numbers")
 	})
 	if i := slices.IndexFunc(entries, func(entry os.DirEntry) bool { return strings.EqualFold(entry.Name(), exportTable) }); i >= 0 {
 		entries = entries[i : i+1]
 	}
-	factors, source := f.factors(), ""
+	factors, source, unused := f.factors(), "", ""
 	for _, entry := range entries {
+		if !endsIn(entry.Name(), ".csv", ".tsv") {
+			unused = cmp.Or(unused, entry.Name()+" is not read; save it as CSV")
+			continue
+		}
 		joined, err := f.join(index, filepath.Join(f.dir, entry.Name()))
 		switch {
 		case err != nil:
@@ -77,7 +84,12 @@ func (f *folder) findFactors(index nameIndex) (*table.Table, error) {
 			return nil, fmt.Errorf("both %s and %s describe its images", source, entry.Name())
 		case joined != nil:
 			factors, source = joined, entry.Name()
+		default:
+			unused = fmt.Sprintf("no column of %s names any image, such as %s", entry.Name(), f.names[0])
 		}
+	}
+	if source == "" && unused != "" {
+		notify(fmt.Sprintf("the images of %s have no labels: %s", f.dir, unused))
 	}
 	return factors, nil
 }
@@ -92,20 +104,32 @@ func plain(name string) string {
 	return path.Clean(strings.ReplaceAll(strings.ToLower(norm.NFC.String(strings.TrimSpace(name))), `\`, "/"))
 }
 
+func (index nameIndex) add(form string, image int) {
+	if earlier, seen := index[form]; seen && earlier != image {
+		image = ambiguous
+	}
+	index[form] = image
+}
+
 func indexNames(names []string) nameIndex {
 	index := nameIndex{}
 	for i, name := range names {
 		full := plain(name)
 		for _, form := range []string{full, strings.TrimSuffix(full, path.Ext(full))} {
 			for more := true; more; _, form, more = strings.Cut(form, "/") {
-				if earlier, seen := index[form]; seen && earlier != i {
-					index[form] = ambiguous
-				} else {
-					index[form] = i
-				}
+				index.add(form, i)
 			}
 		}
 	}
+	// A spreadsheet makes the name 007 the number 7.
+	numbers := nameIndex{}
+	for i, name := range names {
+		if number, err := strconv.ParseUint(strings.TrimSuffix(path.Base(name), path.Ext(name)), 10, 64); err == nil {
+			numbers.add(strconv.FormatUint(number, 10), i)
+		}
+	}
+	maps.Copy(numbers, index)
+	index = numbers
 	for i, name := range names {
 		index[name] = i // an exact path is never in doubt
 	}
@@ -161,9 +185,35 @@ func (f *folder) match(index nameIndex, c *table.Column) match {
 	return m
 }
 
+// readLabels reads a table that is not in UTF-8 in one of Excel's encodings, if that makes a file's
+// name come out right.
+func (f *folder) readLabels(index nameIndex, file string, options []table.ReadOption) (*table.Table, error) {
+	labels, err := table.Read(file, options...)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range labels.Columns() {
+		if c.Kind() != table.Text {
+			continue
+		}
+		for _, cell := range c.Texts() {
+			if utf8.ValidString(cell) || index.find(cell, f.names) != unmatched {
+				continue
+			}
+			for _, name := range []string{"windows-1252", "macintosh"} {
+				encoding, _ := htmlindex.Get(name) // both are known
+				if decoded, err := encoding.NewDecoder().String(cell); err == nil && index.find(decoded, f.names) != unmatched {
+					return table.Read(file, append(slices.Clip(options), table.Encoding(name))...)
+				}
+			}
+		}
+	}
+	return labels, nil
+}
+
 // join returns the folder's factors with the columns of a table, or nil if it names no image.
 func (f *folder) join(index nameIndex, file string, options ...table.ReadOption) (*table.Table, error) {
-	labels, err := table.Read(file, options...)
+	labels, err := f.readLabels(index, file, options)
 	if err != nil {
 		return nil, err
 	}
@@ -191,10 +241,15 @@ func (f *folder) join(index nameIndex, file string, options ...table.ReadOption)
 	factors := f.factors()
 	position := unusedName(labels, "row")
 	labels = labels.Put(table.Range(position, labels.Len())).Drop(best.column.Name())
-	if labels.Has(fileColumn) {
-		labels = labels.Rename(fileColumn, unusedName(labels, fileColumn))
+	labels = table.New(table.Numbers(position, rows...)).LeftJoin(labels, position).Drop(position)
+	for _, own := range factors.Columns() {
+		// An export's "image" is the index that the image had in its set, and must still join to it.
+		kept := own.Name() == imageColumn && exists(filepath.Join(f.dir, exportNoteFile))
+		if name := own.Name(); labels.Has(name) && !kept && !slices.Equal(labels.Col(name).Texts(), own.Texts()) {
+			labels = labels.Rename(name, unusedName(labels, name))
+		}
 	}
-	return factors.Put(table.New(table.Numbers(position, rows...)).LeftJoin(labels, position).Drop(position).Columns()...), nil
+	return factors.Put(labels.Columns()...), nil
 }
 
 // rows returns each image's row, or NaN. Images without a row, or rows without an image, may be
@@ -214,6 +269,9 @@ func (m match) rows(names []string) ([]float64, error) {
 		}
 	}
 	if lacking := slices.IndexFunc(rows, math.IsNaN); lacking >= 0 && stray != "" {
+		if !utf8.ValidString(stray) {
+			return nil, fmt.Errorf("%q is not in UTF-8; save the table as CSV UTF-8, or give table.Encoding", stray)
+		}
 		return nil, fmt.Errorf("%q is not among the images, and %s has no row; correct the name, or remove or add a row", stray, names[lacking])
 	}
 	return rows, nil

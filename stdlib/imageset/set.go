@@ -14,6 +14,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/sheen-lab/sheen/stdlib/img"
@@ -31,7 +32,8 @@ type Set struct {
 	name   string
 	layers []layer // the picture first
 	count  int
-	rows   []int // of the layers; nil for all of them in order
+	rows   []int       // of the layers; nil for all of them in order
+	source os.FileInfo // of the folder of image files that it came from, if any
 }
 
 // A Shape is the size of each image of a set.
