@@ -17,16 +17,6 @@ var fourierScript string
 
 func init() { suites["measure"] = append(suites["measure"], timeFourier) }
 
-// A workload is so many square photos.
-type workload struct{ count, side int }
-
-func (w workload) String() string {
-	if w.count > 1 {
-		return fmt.Sprintf("set of %d at %d px", w.count, w.side)
-	}
-	return fmt.Sprintf("%d px", w.side)
-}
-
 // A fourierCase is a measure or, failing that, a function of one image.
 type fourierCase struct {
 	name     string
@@ -38,9 +28,9 @@ type fourierCase struct {
 }
 
 func fourierCases() []fourierCase {
-	single := []workload{{1, 32}, {1, 128}, {1, 256}, {1, photoSide}, {1, 800}}
+	single := []workload{{1, 32}, {1, 128}, {1, photoSide}, {1, 800}}
 	withSets := append([]workload{{64, 128}, {8, 800}}, single...)
-	textures := []workload{{1, 128}, {1, 256}, {1, 512}, {64, 128}, {16, 256}, {8, 512}}
+	textures := []workload{{1, 128}, {1, 256}, {1, 512}, {64, 128}, {4, 512}}
 	return []fourierCase{
 		{name: "fft", loads: single, do: func(m *img.Image) error { m.FFT(); return nil }},
 		{name: "steerable pyramid", loads: single, do: func(m *img.Image) error {
@@ -112,7 +102,7 @@ func (c fourierCase) compare(r *run, name string, load workload) error {
 	var peers []result
 	question := map[string]any{"case": c.name, "images": saved, "cores": runtime.GOMAXPROCS(0)}
 	// A second pool of threads, inside NumPy's small matrix products, would only get in the way.
-	if err := r.ask([]string{"env", "OPENBLAS_NUM_THREADS=1", "python3"}, fourierScript, question, &peers); err != nil {
+	if err := r.askPython(fourierScript, question, &peers, "OPENBLAS_NUM_THREADS=1"); err != nil {
 		return err
 	}
 	for _, peer := range peers {

@@ -9,7 +9,6 @@ import importlib.util
 import json
 import multiprocessing
 import sys
-import timeit
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
+from timing import seconds
 
 Array = NDArray[Any]
 Work = Callable[[Array], Any]
@@ -112,15 +112,8 @@ def pyramid(scales: int) -> Work:
     return work
 
 
-def median_seconds(do: Callable[[], Any]) -> float:
-    once = timeit.timeit(do, number=1)
-    once = min(once, timeit.timeit(do, number=1))
-    return float(np.median(timeit.repeat(do, number=1, repeat=max(3, int(0.5 / once)))))
-
-
-shared: list[
-    Work
-] = []  # a pool's processes inherit it, and the images, so that neither is sent
+# A pool's processes inherit the work and the images, so that neither is sent.
+shared: list[Work] = []
 
 
 def on_image(index: int) -> Any:
@@ -130,20 +123,20 @@ def on_image(index: int) -> Any:
 def in_pool(work: Work) -> float:
     shared.append(work)
     with multiprocessing.get_context("fork").Pool(cores) as pool:
-        return median_seconds(lambda: pool.map(on_image, range(len(images))))
+        return seconds(lambda: pool.map(on_image, range(len(images))))
 
 
 def time_scipy(work: Work) -> float:
     times = [in_pool(work)] if len(images) > 1 else []
     for workers in {1, cores}:
         with fft.set_workers(workers):
-            times.append(median_seconds(lambda: [work(image) for image in images]))
+            times.append(seconds(lambda: [work(image) for image in images]))
     return min(times)
 
 
 def time_pyrtools(scales: int) -> float:
     work = pyramid(scales)
-    return in_pool(work) if len(images) > 1 else median_seconds(lambda: work(images[0]))
+    return in_pool(work) if len(images) > 1 else seconds(lambda: work(images[0]))
 
 
 def time_plenoptic() -> float:
@@ -156,7 +149,7 @@ def time_plenoptic() -> float:
 
     def in_batches(threads: int, size: int) -> float:
         torch.set_num_threads(threads)
-        return median_seconds(
+        return seconds(
             lambda: [model(batch) for batch in torch.from_numpy(images).split(size)]
         )
 

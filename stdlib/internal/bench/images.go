@@ -13,6 +13,16 @@ import (
 
 const photoSide = 576
 
+// A workload is so many square photos.
+type workload struct{ count, side int }
+
+func (w workload) String() string {
+	if w.count > 1 {
+		return fmt.Sprintf("set of %d at %d px", w.count, w.side)
+	}
+	return fmt.Sprintf("%d px", w.side)
+}
+
 // photos returns count square colour images with the 8-bit values of photographs. They are made
 // from the PNG files in $SHEEN_DATA/photos if there are any, and from generated pictures if not:
 // reduced for a smaller side, and tiled for a larger one. Each time the sources run out, they are

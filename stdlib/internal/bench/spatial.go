@@ -15,8 +15,8 @@ import (
 var spatialScript string
 
 func init() {
-	for _, load := range []struct{ count, side int }{{1, 32}, {1, 128}, {1, photoSide}, {1, 3 * photoSide}, {200, 128}} {
-		suites["measure"] = append(suites["measure"], func(r *run) error { return timeSpatial(r, load.count, load.side) })
+	for _, load := range []workload{{1, 32}, {1, 128}, {1, photoSide}, {1, 3 * photoSide}, {200, 128}} {
+		suites["measure"] = append(suites["measure"], func(r *run) error { return timeSpatial(r, load) })
 	}
 }
 
@@ -84,29 +84,25 @@ func prepareSegmentDistance(_ context.Context, photos []*img.Image) (func() erro
 	return func() error { _, err := both[0].Distance(both[1]); return err }, inputs, nil
 }
 
-// timeSpatial times every case on count colour photos of one size, and then has the peer do so.
-func timeSpatial(r *run, count, side int) error {
+// timeSpatial times every case on colour photos, and then has the peer do so.
+func timeSpatial(r *run, load workload) error {
 	type question struct {
 		Case   string        `json:"case"`
 		Inputs []savedImages `json:"inputs"`
 		Cores  int           `json:"cores"`
-	}
-	load := fmt.Sprintf("%d px", side)
-	if count > 1 {
-		load = fmt.Sprintf("set of %d at %d px", count, side)
 	}
 	var images []*img.Image
 	var questions []question
 	var results []result
 	saved := map[*img.Image]savedImages{}
 	for _, c := range spatialCases {
-		timed := result{Case: c.name + ", " + load, Peer: c.peer, Target: 2}
-		if !r.wants(timed.Case) || count > 1 && !c.onSets {
+		timed := result{Case: fmt.Sprint(c.name, ", ", load), Peer: c.peer, Target: 2}
+		if !r.wants(timed.Case) || load.count > 1 && !c.onSets {
 			continue
 		}
 		var err error
 		if images == nil {
-			if images, err = photos(count, side); err != nil {
+			if images, err = photos(load.count, load.side); err != nil {
 				return err
 			}
 		}
@@ -131,12 +127,12 @@ func timeSpatial(r *run, count, side int) error {
 	if len(questions) == 0 {
 		return nil
 	}
-	command := []string{"python3"}
-	if count > 1 { // each process of the pool keeps to its core
-		command = []string{"env", "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "python3"}
+	var environment []string
+	if load.count > 1 { // each process of the pool keeps to its core
+		environment = []string{"OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1"}
 	}
 	var times []float64
-	if err := r.ask(command, spatialScript, questions, &times); err != nil {
+	if err := r.askPython(spatialScript, questions, &times, environment...); err != nil {
 		return err
 	}
 	for i, timed := range results {

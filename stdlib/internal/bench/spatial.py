@@ -2,9 +2,7 @@
 
 import json
 import multiprocessing
-import statistics
 import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -13,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 from skimage import feature, filters, metrics, morphology, segmentation, transform
+from timing import seconds
 
 Array = NDArray[Any]
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
@@ -85,17 +84,6 @@ CASES: dict[str, Callable[..., Any]] = {
     "coverage": coverage,
     "segment distance": distance,
 }
-
-
-def seconds(do: Callable[[], Any]) -> float:
-    do()
-    times: list[float] = []
-    began = time.perf_counter()
-    while len(times) < 3 or time.perf_counter() - began < 0.5:
-        start = time.perf_counter()
-        do()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
 
 
 inputs: list[Array] = []  # the pool's processes inherit them, so that none is sent
