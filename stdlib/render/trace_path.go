@@ -85,6 +85,8 @@ const (
 	faint = 0.25
 	// wide, as the density of a ray, means that it sees the ambient map.
 	wide = -1
+	// tries is the number of beams that make a highlight.
+	tries = 16
 )
 
 // shareOf is the power heuristic (Veach & Guibas 1995): the share of some light that is left to a way
@@ -104,6 +106,9 @@ func (w *walker) reflected(at *spot, c *coating, past history) (diffuse, specula
 	}
 	if beams := w.light.beams; len(beams) > 0 && (hasDiffuse || past.diffused || c.lobe.roughness > 0) {
 		diffuse, specular = w.direct(at, c, &beams[cellOf(choice, len(beams))], past)
+		if w.triesBeams(c, past) {
+			specular = w.highlight(at, c, choice, fate)
+		}
 	}
 	gain := float32(1)
 	if past.bounces > 0 {
@@ -122,36 +127,6 @@ func (w *walker) reflected(at *spot, c *coating, past history) (diffuse, specula
 		specular = specular.add(w.followSpecular(at, c, past).scale(gain))
 	}
 	return diffuse.mul(c.diffuse).scale(c.admitted(at.normal.dot(at.toEye))), specular
-}
-
-// direct gives a beam's share of the reflected light, for a white diffuse part.
-func (w *walker) direct(at *spot, c *coating, beam *beam, past history) (diffuse, specular Color) {
-	toLight := w.toLight.undo(beam.direction)
-	var diffuseShare, specularShare, density, facing float32
-	if cosine := at.normal.dot(toLight); c.diffuseChance > 0 && cosine > 0 {
-		diffuseShare = cosine / math.Pi * beam.wideShare
-		if past.bounces == 0 {
-			w.unshaded = w.unshaded.add(beam.light.scale(diffuseShare))
-		}
-		diffuseShare *= c.admitted(cosine)
-	}
-	switch {
-	case c.diffuseChance == 1:
-	case c.makesCaustic(past):
-		specularShare, _, facing = lobe{roughness: causticRoughness}.evaluate(at.mirrorNormal, at.toEye, toLight)
-		specularShare *= beam.wideShare
-	case c.lobe.roughness > 0:
-		specularShare, density, facing = c.lobe.evaluate(at.mirrorNormal, at.toEye, toLight)
-		specularShare *= shareOf(beam.density, density)
-	}
-	if diffuseShare+specularShare == 0 || w.tree.Blocked(at.origin, w.inMesh(toLight)) {
-		return Color{}, Color{}
-	}
-	return beam.light.scale(diffuseShare), beam.light.mul(c.specularAt(facing)).scale(specularShare)
-}
-
-func (c *coating) makesCaustic(past history) bool {
-	return past.diffused && c.lobe.roughness < causticRoughness
 }
 
 func (w *walker) followDiffuse(at *spot, c *coating, past history) Color {
@@ -178,6 +153,8 @@ func (w *walker) followSpecular(at *spot, c *coating, past history) Color {
 	next := history{past.bounces + 1, past.strength * weight * c.afterSpecular.specularAt(facing).luminance(), past.diffused || density < diffuseDensity}
 	if c.makesCaustic(past) {
 		density = wide
+	} else if w.triesBeams(c, past) {
+		density /= tries
 	}
 	return w.incoming(at, toLight, density, c.afterSpecular, next).mul(c.specularAt(facing)).scale(weight)
 }
