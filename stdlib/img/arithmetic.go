@@ -3,8 +3,8 @@ package img
 import (
 	"fmt"
 	"math"
-	"slices"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/lanes"
 	"github.com/sheen-lab/sheen/stdlib/internal/vec"
 )
 
@@ -80,11 +80,7 @@ func (m *Image) Scale(factor float64) *Image {
 // Offset adds an amount to every value.
 func (m *Image) Offset(amount float64) *Image {
 	step := finite("an offset", amount)
-	return m.mapValues(2, func(dst, src []float32) {
-		for i, v := range src {
-			dst[i] = v + step
-		}
-	})
+	return m.mapValues(1, func(dst, src []float32) { lanes.Affine(dst, src, 1, step) })
 }
 
 // Clip keeps every value from 0 to 1.
@@ -110,7 +106,8 @@ func (m *Image) Mean() float64 {
 // Range returns the least and the greatest value.
 func (m *Image) Range() (least, greatest float64) {
 	m.mustBeFinite()
-	return float64(slices.Min(m.Pix)), float64(slices.Max(m.Pix))
+	low, high := lanes.Extremes(m.Pix)
+	return float64(low), float64(high)
 }
 
 // Normalize stretches the values to run from 0 to 1, as is needed to look at depths or at a
