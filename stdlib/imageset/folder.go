@@ -207,10 +207,10 @@ func (f *folder) decode(ctx context.Context, size *image.Point) (*Set, error) {
 		recipe.Keep = []img.Pass{img.Alpha}
 	}
 	recipe.Draw = func(_ context.Context, i int) ([]Item, error) {
-		// Photographs take turns, since decoding, turning and cropping each make a copy at full size.
+		// Large photographs take turns, so that many cores do not run out of memory.
 		var memory fft.Memory
 		defer memory.Release()
-		memory.Reserve(16 * f.headers[i].Width * f.headers[i].Height)
+		memory.Reserve(10 * f.headers[i].Width * f.headers[i].Height)
 		frame, err := img.ReadFrame(f.path(i))
 		if err != nil {
 			return nil, err

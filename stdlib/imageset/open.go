@@ -112,6 +112,16 @@ func (s *Set) Resize(ctx context.Context, width, height int) (*Set, error) {
 	return s.derive(ctx, recipe, func(frame *img.Frame) (*img.Frame, error) { return fitFrame(frame, size), nil })
 }
 
+// cropInPlace is [img.Image.Crop] without a second photograph in memory.
+func cropInPlace(m *img.Image, kept image.Rectangle) {
+	stride := kept.Dx() * m.Channels
+	for y := range kept.Dy() {
+		copy(m.Pix[y*stride:][:stride], m.Row(kept.Min.Y + y)[kept.Min.X*m.Channels:])
+	}
+	m.Width, m.Height, m.Pix = kept.Dx(), kept.Dy(), m.Pix[:stride*kept.Dy()]
+}
+
+// fitFrame changes the frame and its images.
 func fitFrame(frame *img.Frame, size image.Point) *img.Frame {
 	whole := frame.Image.Bounds().Size()
 	if whole == size {
@@ -126,7 +136,7 @@ func fitFrame(frame *img.Frame, size image.Point) *img.Frame {
 			continue
 		}
 		if kept != whole {
-			*field = (*field).Crop(center)
+			cropInPlace(*field, center)
 		}
 		resampling := img.Antialiased
 		if pass == img.Normals || pass == img.Depth { // a blend would be no unit vector, and no surface's depth

@@ -17,6 +17,14 @@ func From(source image.Image) *Image {
 	if source == nil {
 		panic(errors.New("the image is nil"))
 	}
+	if m, ok := source.(*Image); ok {
+		return m.Clone()
+	}
+	return orientation{}.convert(source)
+}
+
+// convert is [From], and turns the image upright without a second copy.
+func (o orientation) convert(source image.Image) *Image {
 	bounds := source.Bounds()
 	channels := 3
 	if model := source.ColorModel(); model == color.GrayModel || model == color.Gray16Model {
@@ -24,8 +32,6 @@ func From(source image.Image) *Image {
 	}
 	var fill func(row []float32, y int)
 	switch s := source.(type) {
-	case *Image:
-		return s.Clone()
 	case *image.Gray:
 		fill = func(row []float32, y int) { FromBytes(row, s.Pix[s.PixOffset(bounds.Min.X, y):]) }
 	case *image.RGBA:
@@ -37,7 +43,7 @@ func From(source image.Image) *Image {
 	case *image.CMYK:
 		converted := image.NewRGBA(bounds)
 		draw.Draw(converted, bounds, s, bounds.Min, draw.Src)
-		return From(converted)
+		return o.convert(converted)
 	default:
 		at := colorsOf(source)
 		fill = func(row []float32, y int) {
@@ -48,11 +54,7 @@ func From(source image.Image) *Image {
 			}
 		}
 	}
-	m := New(bounds.Dx(), bounds.Dy(), channels, SRGB)
-	for y := range m.Height {
-		fill(m.Row(y), bounds.Min.Y+y)
-	}
-	return m
+	return o.assemble(bounds.Dx(), bounds.Dy(), channels, SRGB, func(row []float32, y int) { fill(row, bounds.Min.Y+y) })
 }
 
 // colorsOf returns a way to read pixels that allocates nothing for the standard types.
@@ -115,20 +117,25 @@ func fromYCbCr(row []float32, s *image.YCbCr, y int) {
 		otherY = min(max(y-1+2*(y&1), bounds.Min.Y), bounds.Max.Y-1)
 	}
 	halved := ratio == image.YCbCrSubsampleRatio420 || ratio == image.YCbCrSubsampleRatio422
-	toOtherRow := s.COffset(bounds.Min.X, otherY) - s.COffset(bounds.Min.X, y)
 	first, last := s.COffset(bounds.Min.X, y), s.COffset(bounds.Max.X-1, y)
+	toOtherRow := s.COffset(bounds.Min.X, otherY) - first
+	// Both chromas of a column, blended between the rows, in the two halves of one number.
+	blues, reds := s.Cb, s.Cr
+	column := func(at int) uint32 {
+		return 3*(uint32(blues[at])<<16|uint32(reds[at])) + (uint32(blues[at+toOtherRow])<<16 | uint32(reds[at+toOtherRow]))
+	}
 	for i, luma := range s.Y[s.YOffset(bounds.Min.X, y):][:bounds.Dx()] {
 		x := bounds.Min.X + i
-		near := s.COffset(x, y)
-		far := near
+		var chromas uint32
 		if halved {
-			far = min(max(near-1+2*(x&1), first), last)
+			near := first + x/2 - bounds.Min.X/2
+			chromas = 3*column(near) + column(min(max(near-1+2*(x&1), first), last))
+		} else {
+			chromas = 4 * column(s.COffset(x, y))
 		}
-		blend := func(plane []byte) uint8 {
-			return uint8((9*uint(plane[near]) + 3*(uint(plane[far])+uint(plane[near+toOtherRow])) + uint(plane[far+toOtherRow]) + 8) / 16)
-		}
-		r, g, b := color.YCbCrToRGB(luma, blend(s.Cb), blend(s.Cr))
-		row[3*i], row[3*i+1], row[3*i+2] = table[r], table[g], table[b]
+		chromas = (chromas + 8<<16 + 8) >> 4
+		r, g, b := color.YCbCrToRGB(luma, uint8(chromas>>16), uint8(chromas))
+		*(*[3]float32)(row[3*i:]) = [3]float32{table[r], table[g], table[b]}
 	}
 }
 

@@ -13,25 +13,44 @@ func (o orientation) upright(m *Image) *Image {
 	if o == (orientation{}) {
 		return m
 	}
-	width, height, stepX, stepY := m.Width, m.Height, m.Channels, m.Width*m.Channels
-	if o.transposed {
-		width, height, stepX, stepY = height, width, stepY, stepX
+	return o.assemble(m.Width, m.Height, m.Channels, m.Space, func(row []float32, y int) { copy(row, m.Row(y)) })
+}
+
+// assemble returns the upright image of the rows that fill makes, as they are stored.
+func (o orientation) assemble(width, height, channels int, space Space, fill func(row []float32, y int)) *Image {
+	const strip = 16 // rows, which make a run of pixels in each row of a transposed image
+	if o == (orientation{}) {
+		m := New(width, height, channels, space)
+		for y := range height {
+			fill(m.Row(y), y)
+		}
+		return m
 	}
-	origin := 0
+	turned := New(width, height, channels, space)
+	if o.transposed {
+		turned.Width, turned.Height = height, width
+	}
+	origin, stepX, stepY := 0, channels, turned.Width*channels
 	if o.mirroredX {
-		origin, stepX = origin+(width-1)*stepX, -stepX
+		origin, stepX = origin+(turned.Width-1)*stepX, -stepX
 	}
 	if o.mirroredY {
-		origin, stepY = origin+(height-1)*stepY, -stepY
+		origin, stepY = origin+(turned.Height-1)*stepY, -stepY
 	}
-	turned := New(width, height, m.Channels, m.Space)
-	const strip = 32 // columns, few enough that a transposed source stays in the cache
-	for left := 0; left < width; left += strip {
-		for y := range height {
-			row := turned.Row(y)
-			for x := left; x < min(left+strip, width); x++ {
-				for c := range m.Channels {
-					row[x*m.Channels+c] = m.Pix[origin+y*stepY+x*stepX+c]
+	if o.transposed {
+		stepX, stepY = stepY, stepX
+	}
+	stored := New(width, min(strip, height), channels, space)
+	for top := 0; top < height; top += strip {
+		rows := min(strip, height-top)
+		for y := range rows {
+			fill(stored.Row(y), top+y)
+		}
+		for x := range width {
+			for y := range rows {
+				at := origin + x*stepX + (top+y)*stepY
+				for c, v := range stored.Pix[(y*width+x)*channels:][:channels] {
+					turned.Pix[at+c] = v
 				}
 			}
 		}

@@ -51,7 +51,10 @@ func openRadiance(content *io.SectionReader) (imageFile, error) {
 			return nil, err
 		}
 		m, err := decodeScanlines(body, file.Width, file.Height, gain)
-		return &Frame{Image: m}, err
+		if err != nil {
+			return nil, err
+		}
+		return &Frame{Image: file.orientation.upright(m)}, nil
 	}
 	return file, nil
 }

@@ -35,7 +35,7 @@ func Read(path string) (*Image, error) {
 // ReadFrame is like [Read], and gives the opacity of a PNG file that can hold any as the Alpha pass.
 func ReadFrame(path string) (frame *Frame, err error) {
 	err = withFile(path, func(file imageFile) (err error) {
-		frame, err = file.decode()
+		frame, err = file.pixels()
 		return err
 	})
 	return frame, err
@@ -65,7 +65,7 @@ func ReadHeader(path string) (header Header, err error) {
 type imageFile struct {
 	Header
 	orientation orientation
-	pixels      func() (*Frame, error)
+	pixels      func() (*Frame, error) // upright
 }
 
 func withFile(path string, use func(imageFile) error) (err error) {
@@ -116,18 +116,6 @@ func openImage(content *io.SectionReader) (imageFile, error) {
 		return openRadiance(content)
 	}
 	return imageFile{}, fmt.Errorf("it is not a PNG, JPEG or Radiance .hdr file; it begins with %.12q", start)
-}
-
-func (f imageFile) decode() (*Frame, error) {
-	frame, err := f.pixels()
-	if err != nil {
-		return nil, err
-	}
-	frame.Image = f.orientation.upright(frame.Image)
-	if frame.Alpha != nil {
-		frame.Alpha = f.orientation.upright(frame.Alpha)
-	}
-	return frame, nil
 }
 
 func fromStart(content *io.SectionReader) *bufio.Reader {
@@ -220,11 +208,12 @@ func openJPEG(content *io.SectionReader) (imageFile, error) {
 	if config.ColorModel == color.GrayModel {
 		header.Channels = 1
 	}
-	return imageFile{header, exifOrientation(content), func() (*Frame, error) {
+	orientation := exifOrientation(content)
+	return imageFile{header, orientation, func() (*Frame, error) {
 		decoded, err := jpeg.Decode(fromStart(content))
 		if err != nil {
 			return nil, explainFailure(err, content, ending)
 		}
-		return &Frame{Image: From(decoded)}, nil
+		return &Frame{Image: orientation.convert(decoded)}, nil
 	}}, nil
 }

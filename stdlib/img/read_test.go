@@ -204,7 +204,7 @@ func FuzzRead(f *testing.F) {
 		if err != nil || file.Width*file.Height > 1<<20 {
 			return
 		}
-		frame, err := file.decode()
+		frame, err := file.pixels()
 		if err != nil {
 			return
 		}
@@ -212,4 +212,30 @@ func FuzzRead(f *testing.F) {
 			t.Errorf("a file with %+v gave a %v: %v", file.Header, m, m.Check())
 		}
 	})
+}
+
+func TestEveryOrientationOfAnImageOfSeveralStrips(t *testing.T) {
+	m := New(19, 37, 3, SRGB)
+	for i := range m.Pix {
+		m.Pix[i] = float32(i)
+	}
+	transposed := New(37, 19, 3, SRGB)
+	for i := range m.Width * m.Height {
+		copy(transposed.Pixel(i/m.Width, i%m.Width), m.Pix[3*i:])
+	}
+	for code := range 8 {
+		o, want := orientation{code&1 > 0, code&2 > 0, code&4 > 0}, m
+		if o.transposed {
+			want = transposed
+		}
+		if o.mirroredX {
+			want = want.FlipX()
+		}
+		if o.mirroredY {
+			want = want.FlipY()
+		}
+		if got := o.upright(m); got.Bounds() != want.Bounds() || !slices.Equal(got.Pix, want.Pix) {
+			t.Errorf("%+v is wrong", o)
+		}
+	}
 }
