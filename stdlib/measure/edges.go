@@ -8,6 +8,7 @@ import (
 	"github.com/sheen-lab/sheen/stdlib/img"
 	"github.com/sheen-lab/sheen/stdlib/internal/blur"
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
+	"github.com/sheen-lab/sheen/stdlib/internal/vec"
 )
 
 // Edges returns Canny's edge map of the grey image, in [img.Data]: 1 on an edge and 0 elsewhere.
@@ -118,10 +119,7 @@ func (c canny) smooth(grey *img.Image) []float64 {
 					divisors[x] = white[row*width+inSmall(x, grey.Width, width)] + 0x1p-52
 				}
 			}
-			row := smooth[y*grey.Width:][:len(divisors)]
-			for x, divisor := range divisors {
-				row[x] /= divisor
-			}
+			vec.Divide(smooth[y*grey.Width:][:len(divisors)], divisors)
 		}
 	})
 	return smooth
@@ -133,12 +131,13 @@ type gradients struct{ right, down, size []float64 }
 // sobel fills in the gradients of the middle of three rows, repeating the pixels at their ends.
 func (g gradients) sobel(above, middle, below []float64) {
 	n := len(g.size)
-	above, middle, below, rights, downs := above[:n], middle[:n], below[:n], g.right[:n], g.down[:n]
-	for x := range g.size {
-		before, after := max(x-1, 0), min(x+1, n-1)
-		right := 2*(middle[after]-middle[before]) + ((above[after] - above[before]) + (below[after] - below[before]))
-		down := 2*(below[x]-above[x]) + ((below[before] - above[before]) + (below[after] - above[after]))
-		rights[x], downs[x], g.size[x] = right, down, math.Sqrt(float64(down*down)+float64(right*right))
+	vec.Sobel(g.size[1:n-1], g.right[1:], g.down[1:], above, middle, below)
+	for _, x := range [...]int{0, n - 1} {
+		var padded [3][3]float64
+		for i, row := range [...][]float64{above, middle, below} {
+			padded[i] = [3]float64{row[max(x-1, 0)], row[x], row[min(x+1, n-1)]}
+		}
+		vec.Sobel(g.size[x:x+1], g.right[x:], g.down[x:], padded[0][:], padded[1][:], padded[2][:])
 	}
 }
 

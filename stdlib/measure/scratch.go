@@ -5,6 +5,8 @@ import (
 
 	"github.com/sheen-lab/sheen/stdlib/img"
 	"github.com/sheen-lab/sheen/stdlib/internal/blur"
+	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
+	"github.com/sheen-lab/sheen/stdlib/internal/vec"
 )
 
 // A scratch lends working memory, so that each image of a set does not clear and collect its own.
@@ -26,9 +28,7 @@ func (s *scratch[T]) put(slice []T) { s.pool.Put(&slice) }
 func blurDoubles(m *img.Image, weights []float64, edge blur.Edge) []float64 {
 	sharp, blurred := doubles.get(len(m.Pix)), doubles.get(len(m.Pix))
 	defer doubles.put(sharp)
-	for i, v := range m.Pix {
-		sharp[i] = float64(v)
-	}
+	parallel.Spans(len(sharp), 1<<17, func(from, to int) { vec.Widen(sharp[from:to], m.Pix[from:]) })
 	blur.Filter[float64]{Width: m.Width, Height: m.Height, Channels: m.Channels, Weights: weights, Edge: edge}.Apply(blurred, sharp)
 	return blurred
 }

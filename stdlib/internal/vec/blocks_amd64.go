@@ -118,6 +118,27 @@ func powersBlocks(values []float32, center float64) (done int, squares, cubes, f
 	return done, squares, cubes, fourths
 }
 
+func sobelBlocks(size, right, down, above, middle, below []float64) (done int) {
+	if done = whole(len(size), 4); done > 0 {
+		sobelAVX2(size, right, down, above, middle, below)
+	}
+	return done
+}
+
+func divideBlocks(dst, divisors []float64) (done int) {
+	if done = whole(len(dst), 4); done > 0 {
+		divideAVX2(dst, divisors)
+	}
+	return done
+}
+
+func widenBlocks(dst []float64, src []float32) (done int) {
+	if done = whole(len(dst), 4); done > 0 {
+		widenAVX2(dst, src)
+	}
+	return done
+}
+
 //go:noescape
 func mixAVX2(dst, weights []float32, rows [][]float32)
 
@@ -162,3 +183,12 @@ func sumAVX2(values []float32) (sum float64)
 
 //go:noescape
 func powersAVX2(values []float32, center float64) (squares, cubes, fourths float64)
+
+//go:noescape
+func sobelAVX2(size, right, down, above, middle, below []float64)
+
+//go:noescape
+func divideAVX2(dst, divisors []float64)
+
+//go:noescape
+func widenAVX2(dst []float64, src []float32)

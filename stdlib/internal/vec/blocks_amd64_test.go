@@ -52,6 +52,12 @@ func TestAssemblyMatchesPlainGo(t *testing.T) {
 		bothWays(t, "Grey", length, func(dst []float32) { Grey(dst, pair[0], 0.3, 0.1) })
 		bothWays(t, "GreyExcess", length, func(dst []float32) { GreyExcess(dst, pair[0], pair[1], 0.3, 0.1) })
 		bothWays(t, "Saturation", length, func(dst []float32) { Saturation(dst, pair[0]) })
+		wide := randomRows[float64](random, 3, length+2)
+		bothWays(t, "Sobel", 3*length, func(dst []float64) {
+			Sobel(dst[:length], dst[length:], dst[2*length:], wide[0], wide[1], wide[2])
+		})
+		bothWays(t, "Divide", length, func(dst []float64) { Divide(dst, wide[0]) })
+		bothWays(t, "Widen", length, func(dst []float64) { Widen(dst, pair[0]) })
 		var sums [2][4]float64
 		for i := range sums {
 			accelerated = i == 1

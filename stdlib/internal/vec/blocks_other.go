@@ -16,6 +16,9 @@ func greyBlocks(_, _ []float32, _, _ float32) int          { return 0 }
 func greyExcessBlocks(_, _, _ []float32, _, _ float32) int { return 0 }
 func finiteBlocks(_ []float32) (int, float32)              { return 0, 0 }
 func saturationBlocks(_, _ []float32) int                  { return 0 }
+func sobelBlocks(_, _, _, _, _, _ []float64) int           { return 0 }
+func divideBlocks(_, _ []float64) int                      { return 0 }
+func widenBlocks(_ []float64, _ []float32) int             { return 0 }
 func sumBlocks(_ []float32) (int, float64)                 { return 0, 0 }
 
 func powersBlocks(_ []float32, _ float64) (done int, squares, cubes, fourths float64) { return }

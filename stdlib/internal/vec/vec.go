@@ -6,6 +6,8 @@
 // fused with a sum.
 package vec
 
+import "math"
+
 //go:generate go run ./generate
 
 // Float is what [Fold] works on.
@@ -179,4 +181,33 @@ func Powers(values []float32, center float64) (squares, cubes, fourths float64) 
 		squares, cubes, fourths = squares+square, cubes+square*d, fourths+square*square
 	}
 	return squares, cubes, fourths
+}
+
+// Sobel sets size, right and down to the gradient at each value of middle but the first and the
+// last, so the three rows are two longer than size. It adds in SciPy's order.
+func Sobel(size, right, down, above, middle, below []float64) {
+	checkRows([][]float64{right, down}, 2, len(size))
+	checkRows([][]float64{above, middle, below}, 3, len(size)+2)
+	for i := sobelBlocks(size, right, down, above, middle, below); i < len(size); i++ {
+		a, m, b := (*[3]float64)(above[i:]), (*[3]float64)(middle[i:]), (*[3]float64)(below[i:])
+		right[i] = 2*(m[2]-m[0]) + ((a[2] - a[0]) + (b[2] - b[0]))
+		down[i] = 2*(b[1]-a[1]) + ((b[0] - a[0]) + (b[2] - a[2]))
+		size[i] = math.Sqrt(product(down[i], down[i]) + product(right[i], right[i]))
+	}
+}
+
+// Divide divides each value of dst by its divisor.
+func Divide(dst, divisors []float64) {
+	divisors = divisors[:len(dst)]
+	for i := divideBlocks(dst, divisors); i < len(dst); i++ {
+		dst[i] /= divisors[i]
+	}
+}
+
+// Widen sets dst to src in double precision.
+func Widen(dst []float64, src []float32) {
+	src = src[:len(dst)]
+	for i := widenBlocks(dst, src); i < len(dst); i++ {
+		dst[i] = float64(src[i])
+	}
 }

@@ -38,6 +38,9 @@ func main() {
 	finite()
 	sum()
 	powers()
+	sobel()
+	divide()
+	widen()
 	if err := os.WriteFile("blocks_amd64.s", out.Bytes(), 0o666); err != nil {
 		log.Fatal(err)
 	}
@@ -272,4 +275,35 @@ func powers() {
 		total(2*i, result)
 	}
 	emit("VZEROUPPER; RET")
+}
+
+// sobel has the differences across each row in Y0 to Y2, and those down each column in Y3 to Y5.
+func sobel() {
+	begin("sobel", "size", 144, 8)
+	emit("MOVQ right_base+24(FP), SI; MOVQ down_base+48(FP), DX")
+	emit("MOVQ above_base+72(FP), R8; MOVQ middle_base+96(FP), R9; MOVQ below_base+120(FP), R10")
+	loop(1, func() {
+		for i := range 3 {
+			emit("VMOVUPD 16(R%[1]d)(AX*1), Y%[2]d; VSUBPD (R%[1]d)(AX*1), Y%[2]d, Y%[2]d", 8+i, i)
+			emit("VMOVUPD %[1]d(R10)(AX*1), Y%[2]d; VSUBPD %[1]d(R8)(AX*1), Y%[2]d, Y%[2]d", 8*i, 3+i)
+		}
+		for i, dst := range []string{"SI", "DX"} {
+			emit("VADDPD Y%[3]d, Y%[1]d, Y%[1]d; VADDPD Y%[2]d, Y%[2]d, Y%[2]d; VADDPD Y%[2]d, Y%[1]d, Y%[1]d", 3*i, 3*i+1, 3*i+2)
+			emit("VMOVUPD Y%[1]d, (%[2]s)(AX*1); VMULPD Y%[1]d, Y%[1]d, Y%[1]d", 3*i, dst)
+		}
+		emit("VADDPD Y3, Y0, Y0; VSQRTPD Y0, Y0; VMOVUPD Y0, (DI)(AX*1)")
+	})
+	emit("VZEROUPPER; RET")
+}
+
+func divide() {
+	begin("divide", "dst", 48, 8)
+	emit("MOVQ DI, SI; MOVQ divisors_base+24(FP), DX")
+	transform("VDIVPD (DX)(AX*1), Y0, Y0")
+}
+
+func widen() {
+	begin("widen", "dst", 48, 8)
+	emit("MOVQ src_base+24(FP), SI")
+	reduce(func(count int) { each(count, "VCVTPS2PD (SI), Y#; ADDQ $16, SI") })
 }
