@@ -7,24 +7,22 @@ import (
 	"strings"
 )
 
-// loadFolder loads the files with an ending, in order of name, but not hidden ones.
-func loadFolder[T any](folder, ending string, load func(path string) (T, error)) ([]T, error) {
+// filesIn lists the files with an ending, in order of name, but not hidden ones.
+func filesIn(folder, ending string) ([]string, error) {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		return nil, err
 	}
-	var all []T
+	var paths []string
 	for _, entry := range entries {
 		if name := entry.Name(); !entry.IsDir() && name[0] != '.' && strings.EqualFold(filepath.Ext(name), ending) {
-			loaded, err := load(filepath.Join(folder, name))
-			if err != nil {
-				return nil, err
-			}
-			all = append(all, loaded)
+			paths = append(paths, filepath.Join(folder, name))
 		}
 	}
-	if all == nil {
+	if paths == nil {
 		return nil, fmt.Errorf("%s has no %s files", folder, ending)
 	}
-	return all, nil
+	return paths, nil
 }
+
+func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }

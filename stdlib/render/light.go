@@ -48,10 +48,16 @@ func (p *Probe) check() error {
 var errNoLight = errors.New("there is no light: give a probe, such as render.Outdoor(1), or a render.Lamp")
 
 func checkLight(light Light) error {
-	if lamp, ok := light.(*Lamp); light == nil || ok && lamp == nil {
+	if lamp, ok := lampOf(light); ok {
+		return lamp.check()
+	}
+	switch light := light.(type) {
+	case *Probe:
+		return light.check()
+	case nil, *Lamp:
 		return errNoLight
 	}
-	return light.check()
+	return fmt.Errorf("the light is a %T, but must be a probe or a render.Lamp itself", light)
 }
 
 // lampOf returns the lamp that a light is or points to.

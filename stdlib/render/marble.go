@@ -29,14 +29,20 @@ func (m Marble) check() error {
 	return errors.Join(inRange("the marble's swirl", m.Swirl, 0, 100), inRange("the marble's gain", m.Gain, 0, 1e6))
 }
 
+func (m Marble) withDefaults() Marble {
+	m.Swirl, m.Gain = cmp.Or(m.Swirl, 0.5), cmp.Or(m.Gain, 1)
+	return m
+}
+
 func (m Marble) texture() func(Vector) Color {
 	if m.Probe == nil {
 		return nil
 	}
+	m = m.withDefaults()
 	d := dice{stream("marble", m.Seed, 0)}
 	seed, turn := d.Uint32(), turned(360*d.Float64(), 0, 0)
-	panorama, swirl := m.Probe.panorama(), float32(cmp.Or(m.Swirl, 0.5))
-	gain := float32(cmp.Or(m.Gain, 1) / max(m.Probe.MeanLuminance(), 1e-20))
+	panorama, swirl := m.Probe.panorama(), float32(m.Swirl)
+	gain := float32(m.Gain / max(m.Probe.MeanLuminance(), 1e-20))
 	return func(p Vector) Color {
 		return clipped(lookUp(panorama, turn.apply(p.add(noiseVector(p.scale(2), 4, seed).scale(swirl)))).scale(gain))
 	}

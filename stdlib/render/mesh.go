@@ -8,9 +8,9 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"unsafe"
+	"weak"
 
 	"gonum.org/v1/gonum/spatial/r3"
 
@@ -38,6 +38,22 @@ func newGeometry(triangles []surface.Triangle) *geometry {
 	return &geometry{triangles, sync.OnceValue(func() *bvh.Tree {
 		return bvh.Build(len(triangles), func(i int) *[3]bvh.Point { return &triangles[i].Corners })
 	})}
+}
+
+// whileInUse keeps a geometry only for as long as something else does, and then builds it again.
+func whileInUse(build func() *geometry) func() *geometry {
+	var mutex sync.Mutex
+	var kept weak.Pointer[geometry]
+	return func() *geometry {
+		mutex.Lock()
+		defer mutex.Unlock()
+		shape := kept.Value()
+		if shape == nil {
+			shape = build()
+			kept = weak.Make(shape)
+		}
+		return shape
+	}
 }
 
 func meshOfModel(name string, model *surface.Model) (*Mesh, error) {
@@ -104,15 +120,48 @@ func LoadMesh(path string) (*Mesh, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	mesh, err := meshOfModel(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), model)
+	mesh, err := meshOfModel(stem(path), model)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return mesh, nil
 }
 
-// LoadMeshes reads the .obj files of a folder, in order of name.
-func LoadMeshes(folder string) ([]*Mesh, error) { return loadFolder(folder, ".obj", LoadMesh) }
+// LoadMeshes reads the .obj files of a folder, in order of name. The first 5 million triangles stay
+// in memory. Later meshes are read again whenever they are needed, and it is a mistake, which
+// panics, to change or remove their files meanwhile.
+func LoadMeshes(folder string) ([]*Mesh, error) { return loadMeshes(folder, 5_000_000) }
+
+func loadMeshes(folder string, triangles int) ([]*Mesh, error) {
+	folder, err := filepath.Abs(folder)
+	if err != nil {
+		return nil, err
+	}
+	paths, err := filesIn(folder, ".obj")
+	if err != nil {
+		return nil, err
+	}
+	meshes := make([]*Mesh, len(paths))
+	for i, path := range paths {
+		if meshes[i], err = LoadMesh(path); err != nil {
+			return nil, err
+		}
+		if triangles -= meshes[i].Triangles(); triangles < 0 {
+			meshes[i] = meshOnDisk(path, meshes[i].Digest())
+		}
+	}
+	return meshes, nil
+}
+
+func meshOnDisk(path, digest string) *Mesh {
+	return &Mesh{stem(path), func() string { return digest }, whileInUse(func() *geometry {
+		mesh, err := LoadMesh(path)
+		if err != nil || mesh.Digest() != digest {
+			panic(errors.Join(fmt.Errorf("%s has changed since render.LoadMeshes read it; load the folder again", path), err))
+		}
+		return mesh.geometry()
+	})}
+}
 
 // Name returns the name under which the mesh appears in a table of factors.
 func (m *Mesh) Name() string { return m.name }

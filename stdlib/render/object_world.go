@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 
 	"github.com/sheen-lab/sheen/stdlib/imageset"
@@ -133,10 +134,14 @@ func (w ObjectWorld) Draw(ctx context.Context, request Request) ([]imageset.Item
 		if err != nil {
 			return nil, err
 		}
-		items[i].Frame, items[i].Factors = item.Frame, append([]imageset.Factor{
+		factors := []imageset.Factor{
 			{Name: "gloss", Value: class.Name}, {Name: "specular", Value: decimal(m.Specular.R)}, {Name: "roughness", Value: m.Roughness},
 			{Name: "red", Value: decimal(m.Diffuse.R)}, {Name: "green", Value: decimal(m.Diffuse.G)}, {Name: "blue", Value: decimal(m.Diffuse.B)},
-		}, item.Factors...)
+		}
+		if slices.ContainsFunc(w.Materials, func(r MaterialRange) bool { return cmp.Or(r.Model, GGXModel) != m.Model || r.Fresnel != m.Fresnel }) {
+			factors = append(factors, imageset.Factor{Name: "model", Value: string(m.Model)}, imageset.Factor{Name: "fresnel", Value: m.Fresnel})
+		}
+		items[i] = imageset.Item{Frame: item.Frame, Factors: append(factors, item.Factors...)}
 	}
 	return items, nil
 }
@@ -173,7 +178,7 @@ func (w ObjectWorld) Photograph(ctx context.Context, material Material, size int
 				return imageset.Item{}, err
 			}
 			if w.covers(frame.Alpha.Mean(), 0) {
-				return imageset.Item{Frame: frame, Factors: object.factors(frame)}, nil
+				return imageset.Item{Frame: frame, Factors: w.factors(object, frame)}, nil
 			}
 		}
 		failed = append(failed, object.Shape.name)
@@ -195,10 +200,20 @@ func (w ObjectWorld) covers(share, margin float64) bool {
 	return w.Coverage == Range{} || share >= w.Coverage.Low+margin && (share <= w.Coverage.High-margin || w.Coverage.High == 1)
 }
 
-func (o Object) factors(frame *img.Frame) []imageset.Factor {
-	factors := []imageset.Factor{{Name: "mesh", Value: o.Shape.name}, {Name: "light", Value: o.Light.Name()}}
+func (w ObjectWorld) factors(o Object, frame *img.Frame) []imageset.Factor {
+	factors := []imageset.Factor{{Name: "mesh", Value: label(o.Shape, w.Meshes)}, {Name: "light", Value: label(o.Light.(*Probe), w.Probes)}}
 	if o.Texture.Probe != nil {
-		factors = append(factors, imageset.Factor{Name: "texture", Value: o.Texture.Probe.name})
+		probes := make([]*Probe, len(w.Marbles))
+		for i, marble := range w.Marbles {
+			probes[i] = marble.Probe
+		}
+		factors = append(factors, imageset.Factor{Name: "texture", Value: label(o.Texture.Probe, probes)})
+		if own := o.Texture.withDefaults(); slices.ContainsFunc(w.Marbles, func(m Marble) bool {
+			m = m.withDefaults()
+			return m.Swirl != own.Swirl || m.Gain != own.Gain
+		}) {
+			factors = append(factors, imageset.Factor{Name: "swirl", Value: own.Swirl}, imageset.Factor{Name: "gain", Value: own.Gain})
+		}
 	}
 	stretch := o.stretch()
 	return append(factors, []imageset.Factor{

@@ -46,10 +46,10 @@ func ProbeOf(name string, panorama *img.Image) (*Probe, error) {
 		return nil, fmt.Errorf("probe %s is %d × %d pixels, but an equirectangular panorama is twice as wide as it is high "+
 			"(render.Unwrap makes one of a square angular map)", name, panorama.Width, panorama.Height)
 	}
-	if low, high := slices.Min(panorama.Pix), slices.Max(panorama.Pix); low < 0 || high > maxRadiance {
+	light := panorama.To(img.Linear)
+	if low, high := slices.Min(light.Pix), slices.Max(light.Pix); low < 0 || high > maxRadiance {
 		return nil, fmt.Errorf("probe %s has values from %g to %g, but light must be from 0 to %g", name, low, high, maxRadiance)
 	}
-	light := panorama.To(img.Linear)
 	if light.Channels == 1 {
 		grey := light
 		light = img.New(grey.Width, grey.Height, 3, img.Linear)
@@ -62,6 +62,9 @@ func ProbeOf(name string, panorama *img.Image) (*Probe, error) {
 
 // UniformProbe returns light that is the same from every direction.
 func UniformProbe(light Color) *Probe {
+	if err := light.inRange("the light", maxRadiance); err != nil {
+		panic(err)
+	}
 	return newProbe("uniform", func() string { return fingerprint.Of("uniform", light) }, func() *img.Image {
 		return paintPanorama(16, func(Vector) Color { return light })
 	})
@@ -74,6 +77,9 @@ func (p *Probe) String() string { return "probe " + p.name }
 
 // Display shows the panorama, exposed so that its mean luminance is 0.25.
 func (p *Probe) Display() (display.Content, error) {
+	if err := p.check(); err != nil {
+		return display.Content{}, err
+	}
 	shown := p.panorama().Scale(0.25/max(p.MeanLuminance(), 1e-20)).Clip().Resize(640, 320)
 	content, err := display.Of(shown)
 	if err == nil {
@@ -94,6 +100,9 @@ func (p *Probe) MeanLuminance() float64 { return float64(p.mean().luminance()) }
 // Balanced returns the probe white-balanced and exposed, so that the mean of each channel over all
 // directions is mean. A channel with no light stays black.
 func (p *Probe) Balanced(mean float64) *Probe {
+	if err := p.check(); err != nil {
+		panic(err)
+	}
 	if !(mean > 0 && mean <= 1e6) {
 		panic(fmt.Errorf("a probe's mean must be above 0 and at most a million, not %g", mean))
 	}

@@ -5,8 +5,7 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"path/filepath"
-	"strings"
+	"slices"
 
 	"github.com/sheen-lab/sheen/stdlib/data"
 	"github.com/sheen-lab/sheen/stdlib/img"
@@ -14,14 +13,16 @@ import (
 
 // LoadProbe reads an equirectangular panorama, usually a Radiance .hdr file, at the exposure that it
 // has. [Probe.Balanced] matches the exposures of several.
-func LoadProbe(path string) (*Probe, error) {
-	return loadProbe(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), path)
-}
+func LoadProbe(path string) (*Probe, error) { return loadProbe(stem(path), path, math.MaxInt) }
 
-func loadProbe(name, path string) (*Probe, error) {
+// loadProbe reduces a panorama that is higher than height.
+func loadProbe(name, path string, height int) (*Probe, error) {
 	panorama, err := img.Read(path)
 	if err != nil {
 		return nil, err
+	}
+	if panorama.Height > height && panorama.Width == 2*panorama.Height {
+		panorama = panorama.To(img.Linear).ResizeWith(2*height, height, img.Area)
 	}
 	probe, err := ProbeOf(name, panorama)
 	if err != nil {
@@ -30,26 +31,49 @@ func loadProbe(name, path string) (*Probe, error) {
 	return probe, nil
 }
 
-// LoadProbes reads the .hdr files of a folder, in order of name.
-func LoadProbes(folder string) ([]*Probe, error) {
-	entries, err := os.ReadDir(folder)
+// LoadProbes reads the .hdr files of a folder, in order of name. If they would take more than 2 GiB
+// of memory, as 22 of 4,096 × 2,048 pixels do, it says so and reduces the largest until they fit, but
+// not below 1,024 × 512. [LoadProbe] never reduces.
+func LoadProbes(folder string) ([]*Probe, error) { return loadProbes(folder, 2<<30) }
+
+func loadProbes(folder string, bytes int) ([]*Probe, error) {
+	paths, err := filesIn(folder, ".hdr")
 	if err != nil {
 		return nil, err
 	}
-	var probes []*Probe
-	for _, entry := range entries {
-		if strings.EqualFold(filepath.Ext(entry.Name()), ".hdr") && !strings.HasPrefix(entry.Name(), ".") {
-			probe, err := LoadProbe(filepath.Join(folder, entry.Name()))
-			if err != nil {
-				return nil, err
-			}
-			probes = append(probes, probe)
+	heights := make([]int, len(paths))
+	for i, path := range paths {
+		header, err := img.ReadHeader(path)
+		if err != nil {
+			return nil, err
+		}
+		heights[i] = header.Height
+	}
+	height := fittingHeight(heights, bytes)
+	if height < slices.Max(heights) {
+		fmt.Fprintf(os.Stderr, "The probes of %s are reduced to at most %d × %d pixels, to fit in memory.\n", folder, 2*height, height)
+	}
+	probes := make([]*Probe, len(paths))
+	for i, path := range paths {
+		if probes[i], err = loadProbe(stem(path), path, height); err != nil {
+			return nil, err
 		}
 	}
-	if len(probes) == 0 {
-		return nil, fmt.Errorf("%s has no .hdr files", folder)
-	}
 	return probes, nil
+}
+
+// fittingHeight halves the greatest height until panoramas of at most that fit in some bytes.
+func fittingHeight(heights []int, bytes int) int {
+	const bytesPerPixel = 12
+	for limit := slices.Max(heights); ; limit = max(limit/2, proceduralHeight) {
+		pixels := 0
+		for _, height := range heights {
+			pixels += 2 * min(height, limit) * min(height, limit)
+		}
+		if pixels*bytesPerPixel <= bytes || limit <= proceduralHeight {
+			return limit
+		}
+	}
 }
 
 // FetchProbes returns photographed probes, all CC0, through the data cache. A name is one of
@@ -64,7 +88,7 @@ func FetchProbes(ctx context.Context, names ...string) ([]*Probe, error) {
 		if err != nil {
 			return nil, err
 		}
-		if probes[i], err = loadProbe(name, path); err != nil {
+		if probes[i], err = loadProbe(name, path, math.MaxInt); err != nil {
 			return nil, err
 		}
 	}

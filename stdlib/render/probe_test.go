@@ -4,6 +4,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -60,6 +61,44 @@ func TestBadProbesAreRefused(t *testing.T) {
 			t.Errorf("want an error about %q, got %v", cause, err)
 		}
 	}
+}
+
+func TestMistakesWithProbesAreNamed(t *testing.T) {
+	for cause, mistake := range map[string]func(){
+		"NaN": func() { UniformProbe(Grey(math.NaN())) }, "-1": func() { UniformProbe(Grey(-1)) }, "no light": func() { Balance(1, []*Probe{{}}) },
+	} {
+		wantPanic(t, cause, mistake)
+	}
+	if _, err := ProbeOf("encoded", &img.Image{Width: 2, Height: 1, Channels: 1, Pix: []float32{0, 1e14}}); err == nil {
+		t.Error("a value that is too great once decoded was taken")
+	}
+}
+
+func wantPanic(t *testing.T, cause string, mistake func()) {
+	t.Helper()
+	defer func() {
+		if err, ok := recover().(error); !ok || !strings.Contains(err.Error(), cause) {
+			t.Errorf("want a panic about %q, got %v", cause, err)
+		}
+	}()
+	mistake()
+}
+
+func TestALargeFolderOfProbesIsReduced(t *testing.T) {
+	for want, heights := range map[int][]int{2048: slices.Repeat([]int{2048}, 21), 1024: slices.Repeat([]int{2048}, 22), 512: slices.Repeat([]int{3000}, 900), 8: {8, 4}} {
+		if got := fittingHeight(heights, 2<<30); got != want {
+			t.Errorf("%d probes get a height of %d, want %d", len(heights), got, want)
+		}
+	}
+	folder := t.TempDir()
+	if err := sunnySky(700).Panorama().Write(filepath.Join(folder, "sky.hdr")); err != nil {
+		t.Fatal(err)
+	}
+	whole, reduced := made(LoadProbes(folder))[0], made(loadProbes(folder, 1))[0]
+	if whole.panorama().Height != 700 || reduced.panorama().Height != 512 {
+		t.Errorf("got %v and %v", whole.panorama(), reduced.panorama())
+	}
+	wantClose(t, "the share of the light that is kept", float32(reduced.MeanLuminance()/whole.MeanLuminance()), 1, 0.002)
 }
 
 func TestTinyBlackAndBlindingProbesRender(t *testing.T) {

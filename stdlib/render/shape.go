@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"sync"
-	"weak"
 
 	"gonum.org/v1/gonum/spatial/r3"
 
@@ -42,20 +41,11 @@ var shapeKinds = [...]struct {
 func Shape(seed int) *Mesh {
 	kind := shapeKinds[uint(seed)%uint(len(shapeKinds))]
 	name := fmt.Sprint(kind.name, " ", seed)
-	var mutex sync.Mutex
-	var kept weak.Pointer[geometry]
-	return &Mesh{name, func() string { return fingerprint.Of(name) }, func() *geometry {
-		mutex.Lock()
-		defer mutex.Unlock()
-		shape := kept.Value()
-		if shape == nil {
-			c := clay{dice: dice{stream("shape", seed, 0)}}
-			kind.shape(&c)
-			shape = c.fire()
-			kept = weak.Make(shape)
-		}
-		return shape
-	}}
+	return &Mesh{name, func() string { return fingerprint.Of(name) }, whileInUse(func() *geometry {
+		c := clay{dice: dice{stream("shape", seed, 0)}}
+		kind.shape(&c)
+		return c.fire()
+	})}
 }
 
 // Shapes returns that many of [Shape], with seeds from firstSeed up.

@@ -72,6 +72,9 @@ func (s Sheet) render(ctx context.Context, size int, passes bool) (*img.Frame, e
 		for y := i * band; y < min((i+1)*band, size); y++ {
 			clear(sums)
 			for _, down := range r.taps[y] {
+				if err := ctx.Err(); err != nil {
+					return err
+				}
 				r.meetLine(down, line)
 				r.shadeLine(down, line, sums)
 			}

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"runtime"
-	"sync"
-	"weak"
 
 	"github.com/sheen-lab/sheen/stdlib/img"
 	"github.com/sheen-lab/sheen/stdlib/render/internal/surface"
@@ -70,19 +67,6 @@ const (
 	tracedRelief  = 0.05
 	maxTracedSide = 1024
 )
-
-// terrainGeometries holds a func() *geometry for each traced height field, for as long as that lives.
-var terrainGeometries sync.Map
-
-func (t *Terrain) geometry() *geometry {
-	key := weak.Make(t.field())
-	build, known := terrainGeometries.LoadOrStore(key, sync.OnceValue(func() *geometry { return key.Value().geometry() }))
-	if !known {
-		runtime.AddCleanup(t.field(), func(key any) { terrainGeometries.Delete(key) }, any(key))
-	}
-	defer runtime.KeepAlive(t)
-	return build.(func() *geometry)()
-}
 
 func (f *heightField) geometry() *geometry {
 	const half = SheetWidth / 2

@@ -100,20 +100,45 @@ func (w SheetWorld) check() error {
 		return errors.New("the world has no finishes: give one, with ranges of specular reflectance and smoothness")
 	case w.lights() == 0:
 		return errNoLight
+	case (w.Height.Low == 0) != (w.Height.High == 0):
+		return errors.New("the range of the camera's height cannot start at 0")
+	}
+	if err := w.checkVariations(); err != nil {
+		return err
 	}
 	for i := range max(len(w.Terrains), len(w.Finishes), w.lights()) {
-		for _, end := range []float64{0, 1} {
-			sheet := w.sheet(i%len(w.Terrains), w.Finishes[i%len(w.Finishes)], i%w.lights(), func() float64 { return end })
-			sheet.Relief, sheet.Height = w.Relief.at(end), min(w.Height.Low, w.Height.High) // the closest they come
-			variants, err := w.vary(sheet)
-			if err != nil {
+		for corner := range 4 {
+			sheet := w.sheet(i%len(w.Terrains), w.Finishes[i%len(w.Finishes)], i%w.lights(), func() float64 { return float64(corner % 2) })
+			sheet.Height = w.Height.at(float64(corner / 2)) // so that each end of it meets each end of the relief
+			if err := w.checkVariants(sheet); err != nil {
 				return err
 			}
-			for _, variant := range variants {
-				if err := variant.check(); err != nil {
-					return err
-				}
-			}
+		}
+	}
+	return nil
+}
+
+func (w SheetWorld) checkVariations() error {
+	images := 1
+	for i, variation := range w.Variations {
+		if images *= len(variation.Values); images == 0 || images > maxVariants {
+			return fmt.Errorf("varying %s gives %d images of each scene, but there must be from 1 to %d", variation.Factor, images, maxVariants)
+		}
+		if slices.ContainsFunc(w.Variations[:i], func(v Variation) bool { return v.Factor == variation.Factor }) {
+			return fmt.Errorf("%s is varied twice", variation.Factor)
+		}
+	}
+	return nil
+}
+
+func (w SheetWorld) checkVariants(sheet Sheet) error {
+	for i := range w.variants() {
+		variant, err := w.variant(sheet, i)
+		if err == nil {
+			err = variant.check()
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
@@ -157,13 +182,17 @@ func (w SheetWorld) sheet(terrain int, finish Finish, light int, next func() flo
 
 // Draw implements [World].
 func (w SheetWorld) Draw(ctx context.Context, request Request) ([]imageset.Item, error) {
+	return w.drawVariants(ctx, request, 0, w.variants())
+}
+
+func (w SheetWorld) drawVariants(ctx context.Context, request Request, from, to int) ([]imageset.Item, error) {
 	sheet, gloss := w.Sample(request)
-	variants, err := w.vary(sheet)
-	if err != nil {
-		return nil, err
-	}
-	items := make([]imageset.Item, len(variants))
-	for i, variant := range variants {
+	items := make([]imageset.Item, to-from)
+	for i := range items {
+		variant, err := w.variant(sheet, from+i)
+		if err != nil {
+			return nil, err
+		}
 		if items[i], err = w.Item(ctx, request, variant, gloss); err != nil {
 			return nil, err
 		}
@@ -174,8 +203,9 @@ func (w SheetWorld) Draw(ctx context.Context, request Request) ([]imageset.Item,
 // Item renders a sheet as the world does, and lists its factors. With [SheetWorld.Sample], it serves
 // worlds that are built on this one.
 func (w SheetWorld) Item(ctx context.Context, request Request, sheet Sheet, gloss string) (item imageset.Item, err error) {
-	item.Frame, err = sheet.render(ctx, request.Size, len(request.Passes) > 0)
-	item.Factors = w.Factors(sheet, gloss)
+	if item.Frame, err = sheet.render(ctx, request.Size, len(request.Passes) > 0); err == nil {
+		item.Factors = w.Factors(sheet, gloss)
+	}
 	return item, err
 }
 
@@ -189,19 +219,27 @@ func (w SheetWorld) Factors(s Sheet, gloss string) []imageset.Factor {
 	add("specular", s.Specular)
 	add("smoothness", s.Smoothness)
 	add("relief", s.Relief)
-	add("light", s.Light.Name())
+	lamp, isLamp := lampOf(s.Light)
+	color := lamp.light()
+	if isLamp {
+		add("light", lamp.Name())
+	} else {
+		add("light", label(s.Light.(*Probe), w.Probes))
+		lamp.Elevation, lamp.Azimuth, color = math.NaN(), math.NaN(), Grey(math.NaN())
+	}
 	if len(w.Lamps) > 0 {
-		lamp, ok := lampOf(s.Light)
-		if !ok {
-			lamp.Elevation, lamp.Azimuth = math.NaN(), math.NaN()
-		}
 		add("lamp_elevation", lamp.Elevation)
 		add("lamp_azimuth", lamp.Azimuth)
+	}
+	if slices.ContainsFunc(w.Lamps, func(l Lamp) bool { return l.light() != Grey(1) }) {
+		add("lamp_red", decimal(color.R))
+		add("lamp_green", decimal(color.G))
+		add("lamp_blue", decimal(color.B))
 	}
 	add("red", decimal(s.Color.R))
 	add("green", decimal(s.Color.G))
 	add("blue", decimal(s.Color.B))
-	add("terrain", s.Terrain.Name())
+	add("terrain", label(s.Terrain, w.Terrains))
 	add("x", s.X)
 	add("z", s.Z)
 	add("height", s.withDefaults().Height)
@@ -212,29 +250,29 @@ func (w SheetWorld) Factors(s Sheet, gloss string) []imageset.Factor {
 // decimal keeps a channel that was typed as 0.3 from appearing as 0.30000001192.
 func decimal(channel float32) float64 { return math.Round(float64(channel)*1e7) / 1e7 }
 
-// vary gives every combination of the variations; the last changes fastest.
-func (w SheetWorld) vary(sheet Sheet) ([]Sheet, error) {
-	sheets := []Sheet{sheet}
-	for i, variation := range w.Variations {
-		if len(variation.Values) == 0 || len(sheets)*len(variation.Values) > maxVariants {
-			return nil, fmt.Errorf("varying %s gives %d images of each scene, but there must be from 1 to %d",
-				variation.Factor, len(sheets)*len(variation.Values), maxVariants)
-		}
-		if slices.ContainsFunc(w.Variations[:i], func(v Variation) bool { return v.Factor == variation.Factor }) {
-			return nil, fmt.Errorf("%s is varied twice", variation.Factor)
-		}
-		var crossed []Sheet
-		for _, sheet := range sheets {
-			for _, value := range variation.Values {
-				if err := w.set(&sheet, variation.Factor, value); err != nil {
-					return nil, err
-				}
-				crossed = append(crossed, sheet)
+// variants is the number of images of each scene.
+func (w SheetWorld) variants() int {
+	count := 1
+	for _, variation := range w.Variations {
+		count *= len(variation.Values)
+	}
+	return count
+}
+
+// variant gives one combination of the variations, of which the last changes fastest.
+func (w SheetWorld) variant(sheet Sheet, index int) (Sheet, error) {
+	for _, light := range [...]bool{true, false} { // the light comes first, or it would undo changes to a lamp
+		stride := w.variants()
+		for _, variation := range w.Variations {
+			if stride /= len(variation.Values); light != (variation.Factor == "light") {
+				continue
+			}
+			if err := w.set(&sheet, variation.Factor, variation.Values[index/stride%len(variation.Values)]); err != nil {
+				return sheet, err
 			}
 		}
-		sheets = crossed
 	}
-	return sheets, nil
+	return sheet, nil
 }
 
 func (w SheetWorld) set(s *Sheet, factor string, value float64) error {

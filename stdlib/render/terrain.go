@@ -21,16 +21,19 @@ const (
 
 // A Terrain is the shape of a sheet: heights from 0 to 1 over a square. It never changes.
 type Terrain struct {
-	name   string
-	digest func() string
-	field  func() *heightField
+	name     string
+	digest   func() string
+	field    func() *heightField
+	geometry func() *geometry // for tracing
 }
 
 func newTerrain(name string, content any, heights func() *img.Image) *Terrain {
+	field := sync.OnceValue(func() *heightField { return newHeightField(heights()) })
 	return &Terrain{
-		name:   name,
-		digest: sync.OnceValue(func() string { return fingerprint.Of(name, content) }),
-		field:  sync.OnceValue(func() *heightField { return newHeightField(heights()) }),
+		name:     name,
+		digest:   sync.OnceValue(func() string { return fingerprint.Of(name, content) }),
+		field:    field,
+		geometry: sync.OnceValue(func() *geometry { return field().geometry() }),
 	}
 }
 

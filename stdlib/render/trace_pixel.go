@@ -65,7 +65,7 @@ func (w *walker) tracePixel(frame *img.Frame, pixel int) (variance float32) {
 		w.tracePaths(&sum, pixel, size, w.samples, min(factor*w.samples, maxGlintSamples), &specularOnly)
 	}
 	sum.specular.scale(w.exposure*alpha/float32(sum.hits)).store(frame.Specular.Pix, pixel)
-	change := diffuse.luminance() - halfway.luminance()
+	change := min(abs(diffuse.luminance()-halfway.luminance()), 1e18) // so that its square is finite
 	return change * change
 }
 

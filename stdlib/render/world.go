@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 
 	"github.com/sheen-lab/sheen/stdlib/imageset"
@@ -14,7 +15,8 @@ import (
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
-// version is part of every set's key. It rises whenever the same settings would give other pixels.
+// version is part of every set's key. It rises whenever the same settings would give other pixels
+// or factors, in any world of the libraries.
 const version = 1
 
 // MaxSize is the largest width and height of a rendered image, in pixels.
@@ -80,7 +82,7 @@ func Keep(passes ...img.Pass) Option {
 // shapes, and the options; after an interrupt it goes on where it stopped. A world of the user's
 // own type is rendered afresh each time, since its code may have changed.
 func Set(ctx context.Context, world World, options ...Option) (*imageset.Set, error) {
-	if world == nil {
+	if value := reflect.ValueOf(world); world == nil || value.Kind() == reflect.Pointer && value.IsNil() {
 		return nil, errors.New("render.Set needs a world, such as storrs.Main()")
 	}
 	plan, err := world.Plan()
@@ -89,6 +91,9 @@ func Set(ctx context.Context, world World, options ...Option) (*imageset.Set, er
 	}
 	settings := setSettings{scenes: plan.Scenes, size: plan.Size}
 	for _, option := range options {
+		if option == nil {
+			return nil, errors.New("an option of render.Set is nil")
+		}
 		option(&settings)
 	}
 	if err := checkSize(settings.size); err != nil {
@@ -102,23 +107,75 @@ func Set(ctx context.Context, world World, options ...Option) (*imageset.Set, er
 	}
 	slices.Sort(settings.keep)
 	settings.keep = slices.Compact(settings.keep)
+	parts, draw := partsOfScene(world)
+	if settings.scenes > imageset.MaxImages/parts {
+		return nil, fmt.Errorf("%d scenes are too many, since a set has at most %d images", settings.scenes, imageset.MaxImages)
+	}
 	set, err := imageset.Make(ctx, imageset.Recipe{
-		Name: plan.Name, Key: fingerprint.Of(version, world, plan, settings), Scenes: settings.scenes, Keep: settings.keep,
-		Draw: func(ctx context.Context, scene int) ([]imageset.Item, error) {
-			if settings.only != nil {
-				scene = settings.only[scene]
-			}
-			return world.Draw(ctx, Request{scene, settings.size, stream(plan.Name, settings.seed, scene), settings.keep})
+		Name: plan.Name, Key: fingerprint.Of(version, world, plan, settings), Scenes: settings.scenes * parts, Keep: settings.keep,
+		Draw: func(ctx context.Context, i int) ([]imageset.Item, error) {
+			scene := settings.scene(i / parts)
+			return draw(ctx, Request{scene, settings.size, stream(plan.Name, settings.seed, scene), settings.keep}, i%parts)
 		},
 	})
-	if err != nil || settings.only == nil {
+	if err != nil || settings.only == nil && parts == 1 {
 		return set, err
 	}
 	scenes := make([]int, set.Len())
 	for i := range scenes {
-		scenes[i] = settings.only[i*len(settings.only)/len(scenes)]
+		scenes[i] = settings.scene(i / (len(scenes) / settings.scenes))
 	}
 	return set.WithFactors(table.New(table.Ints("scene", scenes...))), nil
+}
+
+// scene gives the number of the scene at a place in the set.
+func (s setSettings) scene(place int) int {
+	if s.only != nil {
+		return s.only[place]
+	}
+	return place
+}
+
+// partsOfScene lets the images of a crossed design, which may be thousands for one scene, be stored
+// one by one. A type that only embeds a [SheetWorld] may have its own Draw, and is drawn whole.
+func partsOfScene(world World) (int, func(ctx context.Context, request Request, part int) ([]imageset.Item, error)) {
+	if pointer, ok := world.(*SheetWorld); ok {
+		world = *pointer
+	}
+	if sheets, ok := world.(SheetWorld); ok {
+		return sheets.variants(), func(ctx context.Context, request Request, part int) ([]imageset.Item, error) {
+			return sheets.drawVariants(ctx, request, part, part+1)
+		}
+	}
+	return 1, func(ctx context.Context, request Request, _ int) ([]imageset.Item, error) {
+		return world.Draw(ctx, request)
+	}
+}
+
+// A listed is something of which a world has a list.
+type listed interface {
+	Name() string
+	Digest() string
+}
+
+// label gives a name for a table of factors. If the list has something different of the same name,
+// the place in the list is added.
+func label[T listed](chosen T, list []T) string {
+	place, shared := -1, false
+	for i, other := range list {
+		if other.Name() != chosen.Name() {
+			continue
+		}
+		if other.Digest() != chosen.Digest() {
+			shared = true
+		} else if place < 0 {
+			place = i
+		}
+	}
+	if !shared || place < 0 {
+		return chosen.Name()
+	}
+	return fmt.Sprint(chosen.Name(), " #", place)
 }
 
 func checkSize(size int) error {

@@ -134,12 +134,66 @@ func TestVariationsAreCrossed(t *testing.T) {
 	wantClose(t, "the largest difference", largestDifference(stored, renderSheet(t, s, 16).Image), 0, 0.51/255)
 }
 
+func TestChoosingALampDoesNotUndoItsVariation(t *testing.T) {
+	world := variedWorld()
+	world.Probes, world.Lamps = nil, []Lamp{{}, {Color: RGB(2, 1, 1)}}
+	factors := freshSet(t, world.Vary("lamp_elevation", 30, 60).Vary("light", 0, 1)).Factors
+	if !slices.Equal(factors.Col("lamp_elevation").Floats(), []float64{30, 30, 60, 60}) || !slices.Equal(factors.Col("lamp_red").Floats(), []float64{1, 2, 1, 2}) {
+		t.Errorf("the design is not crossed:\n%v", factors)
+	}
+}
+
+func TestNamesakesAreToldApart(t *testing.T) {
+	sheets := variedWorld()
+	sheets.Terrains = []*Terrain{Bumps(1, 0.4), Bumps(1, 0.8), Bumps(1, 0.4), Bumps(2, 0.8)}
+	sheets.Probes = []*Probe{UniformProbe(Grey(0.3)), UniformProbe(Grey(0.6))}
+	objects := ObjectWorld{Probes: sheets.Probes, Marbles: []Marble{{Probe: sheets.Probes[0]}, {Probe: sheets.Probes[1]}}, Materials: []MaterialRange{{}}}
+	for _, height := range []float64{1, 2} {
+		objects.Meshes = append(objects.Meshes, made(MeshOf("mine", [][3]float64{{}, {1, 0, 0}, {0, height, 0}}, [][]int{{0, 1, 2}})))
+	}
+	ofSheets, ofObjects := freshSet(t, sheets.Vary("light", 0, 1).Vary("terrain", 0, 1, 2, 3)).Factors, freshSet(t, objects, Count(12), Size(2)).Factors
+	for want, names := range map[string][]string{
+		"bumps 1 #0, bumps 1 #1, bumps 2": ofSheets.Col("terrain").Texts(), "mine #0, mine #1": ofObjects.Col("mesh").Texts(),
+		"uniform #0, uniform #1": slices.Concat(ofSheets.Col("light").Texts(), ofObjects.Col("light").Texts(), ofObjects.Col("texture").Texts()),
+	} {
+		if got := strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", "); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestSettingsThatDifferWithinAWorldAreFactors(t *testing.T) {
+	light := UniformProbe(Grey(1))
+	factors := freshSet(t, ObjectWorld{
+		Meshes: Shapes(1, 0), Probes: []*Probe{light}, Marbles: []Marble{{Probe: light}, {Probe: light, Swirl: 2}},
+		Materials: []MaterialRange{{}, {Model: WardModel}}, EveryMaterial: true,
+	}, Count(8), Size(1)).Factors
+	swirls := slices.Compact(slices.Sorted(slices.Values(factors.Col("swirl").Floats())))
+	if !slices.Equal(factors.Col("model").Texts()[:2], []string{"ggx", "ward"}) || !slices.Equal(swirls, []float64{0.5, 2}) {
+		t.Errorf("the factors are\n%v", factors)
+	}
+}
+
+func TestADesignIsTheSameImageByImageAsWhole(t *testing.T) {
+	world := variedWorld().Vary("specular", 0.1, 0.5).Vary("x", -1, 0, 1)
+	parts, whole := freshSet(t, world, Count(3)), freshSet(t, struct{ SheetWorld }{world}, Count(3))
+	if parts.Digest() != whole.Digest() {
+		t.Errorf("the sets differ:\n%v\n%v", parts.Factors, whole.Factors)
+	}
+}
+
 func TestBadWorldsAreRefusedBeforeRendering(t *testing.T) {
 	cache := t.TempDir()
 	t.Setenv("SHEEN_CACHE", cache)
 	steep := variedWorld()
 	steep.Relief.High = 12.001
+	sinking, soaring, wrapped := variedWorld(), variedWorld(), glossySheet()
+	sinking.Height, soaring.Height, wrapped.Light = Between(0, 12), Between(12, 2000), struct{ *Probe }{sheetLight}
+	if _, err := wrapped.Render(t.Context(), 4); err == nil || !strings.Contains(err.Error(), "itself") {
+		t.Errorf("a light of another type gave %v", err)
+	}
 	for cause, world := range map[string]World{
+		"cannot start at 0": sinking, "height is 2000": soaring, "such as storrs.Main()": (*SheetWorld)(nil),
 		"needs a world": nil, "no terrains": SheetWorld{}, "above the relief": steep, "no light": Sheet{Terrain: sheetTerrain}.World(),
 		`"bumpiness" cannot`: variedWorld().Vary("bumpiness", 1), "under a probe": variedWorld().Vary("lamp_azimuth", 1),
 		"no light number 2": variedWorld().Vary("light", 2), "gives 0 images": variedWorld().Vary("roll"),
@@ -149,7 +203,7 @@ func TestBadWorldsAreRefusedBeforeRendering(t *testing.T) {
 			t.Errorf("want an error about %q, got %v", cause, err)
 		}
 	}
-	for cause, option := range map[string]Option{"at least one": Count(0), "size": Size(-1), "no scene -1": Only(-1)} {
+	for cause, option := range map[string]Option{"at least one": Count(0), "size": Size(-1), "no scene -1": Only(-1), "is nil": nil, "too many": Count(1 << 62)} {
 		if _, err := Set(t.Context(), variedWorld(), option); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("want an error about %q, got %v", cause, err)
 		}

@@ -74,12 +74,15 @@ func writeParts(w io.Writer, count int, part func(int) reflect.Value, depth int)
 }
 
 func foreign(t reflect.Type) bool {
+	if t.Kind() == reflect.Pointer && t.Name() == "" { // even a nil one has its type's methods
+		t = t.Elem()
+	}
 	return t.PkgPath() != "" && !strings.HasPrefix(t.PkgPath(), libraries)
 }
 
 // asDigester also reaches pointers in unexported fields.
 func asDigester(v reflect.Value) (Digester, bool) {
-	if v.Kind() != reflect.Pointer || !strings.HasPrefix(v.Type().Elem().PkgPath(), libraries) {
+	if v.Kind() != reflect.Pointer {
 		return nil, false
 	}
 	digester, ok := reflect.NewAt(v.Type().Elem(), v.UnsafePointer()).Interface().(Digester)

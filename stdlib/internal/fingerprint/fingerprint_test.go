@@ -49,7 +49,7 @@ func TestEveryDifferenceShows(t *testing.T) {
 func TestBehaviourIsNotHashed(t *testing.T) {
 	loop := &settings{}
 	loop.next = loop
-	for i, value := range []any{func() {}, settings{part: func() {}}, settings{part: time.Second}, &time.Time{}, map[int]int{}, loop} {
+	for i, value := range []any{func() {}, settings{part: func() {}}, settings{part: time.Second}, &time.Time{}, (*time.Time)(nil), map[int]int{}, loop} {
 		if key := Of(1, value); key != "" {
 			t.Errorf("value %d has the key %s", i, key)
 		}
