@@ -6,6 +6,12 @@ import (
 	"testing"
 )
 
+func TestAnEmptyMeshSaysSo(t *testing.T) {
+	if got := new(Mesh).String(); got != "no mesh" {
+		t.Error(got)
+	}
+}
+
 func TestMeshesPastTheBudgetAreReadAgain(t *testing.T) {
 	folder := t.TempDir()
 	write := func(name string, seed int) {

@@ -174,6 +174,9 @@ func (m *Mesh) Triangles() int { return len(m.geometry().triangles) }
 
 // String describes the mesh.
 func (m *Mesh) String() string {
+	if m.check() != nil {
+		return "no mesh"
+	}
 	return fmt.Sprintf("mesh %s, %d triangles", cmp.Or(m.name, "without a name"), m.Triangles())
 }
 

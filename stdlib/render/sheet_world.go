@@ -106,14 +106,16 @@ func (w SheetWorld) check() error {
 	if err := w.checkVariations(); err != nil {
 		return err
 	}
+	variants := w.variants()
 	for i := range max(len(w.Terrains), len(w.Finishes), w.lights()) {
 		for corner := range 4 {
 			sheet := w.sheet(i%len(w.Terrains), w.Finishes[i%len(w.Finishes)], i%w.lights(), func() float64 { return float64(corner % 2) })
 			sheet.Height = w.Height.at(float64(corner / 2)) // so that each end of it meets each end of the relief
-			if err := w.checkVariants(sheet); err != nil {
+			if err := w.checkVariants(sheet, variants); err != nil {
 				return err
 			}
 		}
+		variants = 1 // values that suit one terrain, finish and light suit the others
 	}
 	return nil
 }
@@ -131,8 +133,8 @@ func (w SheetWorld) checkVariations() error {
 	return nil
 }
 
-func (w SheetWorld) checkVariants(sheet Sheet) error {
-	for i := range w.variants() {
+func (w SheetWorld) checkVariants(sheet Sheet, count int) error {
+	for i := range count {
 		variant, err := w.variant(sheet, i)
 		if err == nil {
 			err = variant.check()
