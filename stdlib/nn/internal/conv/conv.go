@@ -3,8 +3,10 @@ package conv
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
+	"github.com/sheen-lab/sheen/stdlib/nn/internal/simd"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/team"
 )
 
@@ -27,64 +29,113 @@ type Operands struct {
 
 // A Kernel computes one operation for one set of shapes. It serves one caller at a time.
 type Kernel struct {
-	op      ir.Op
-	x, w, y ir.Shape
-	window  ir.Window
+	op       ir.Op
+	layer    layer
+	channels int // of the result
+	frozen   bool
+	plans    []*plan
+	job      job
 }
 
 // New plans ir.Conv, ir.ConvInput or ir.ConvWeight, for shapes of rank 4 that agree.
-func New(op ir.Op, x, w, y ir.Shape, window ir.Window, _ Options) *Kernel {
-	return &Kernel{op, x, w, y, window}
+func New(op ir.Op, x, w, y ir.Shape, window ir.Window, options Options) *Kernel {
+	l := layer{x, w, y, window}
+	return newKernel(op, l, cheapest(op, l.flattened(), options, simd.Level()))
+}
+
+func newKernel(op ir.Op, l layer, methods []method) *Kernel {
+	k := &Kernel{op: op, layer: l, channels: l.y[3], frozen: methods[0].frozen}
+	if op == ir.ConvInput {
+		k.channels = l.x[3]
+	}
+	for _, m := range methods {
+		k.plans = append(k.plans, newPlan(m))
+	}
+	return k
 }
 
 // Scratch is the length of Operands.Scratch for a team of so many threads.
-func (k *Kernel) Scratch(_ int) int { return 0 }
+func (k *Kernel) Scratch(threads int) (values int) {
+	for _, p := range k.plans {
+		values = max(values, p.sharedSize()+threads*p.workerSize)
+	}
+	return values
+}
 
 // Prepared is the length of Operands.Prepared. It may be 0, and is unless the weights are frozen.
-func (k *Kernel) Prepared() int { return 0 }
+func (k *Kernel) Prepared() (values int) {
+	if k.frozen {
+		for _, p := range k.plans {
+			values += p.preparedSize()
+		}
+	}
+	return values
+}
 
 // Prepare fills Prepared from the weights B, using Scratch.
-func (k *Kernel) Prepare(_ *team.Team, _ Operands) {}
+func (k *Kernel) Prepare(t *team.Team, o Operands) {
+	if k.Prepared() == 0 {
+		return
+	}
+	k.checkWeights(t, &o)
+	k.job = job{ctx: context.Background(), team: t, operands: o}
+	for _, p := range k.plans {
+		k.job.start(p)
+		k.job.prepare()
+	}
+	k.job = job{}
+}
 
 // Run allocates nothing, and gives the same bits on any number of threads. If ctx ends, it soon
 // returns that error and leaves the result unfinished.
-func (k *Kernel) Run(ctx context.Context, _ *team.Team, o Operands) error {
-	for i := range o.Result {
-		var start float32
-		if o.Addend != nil {
-			start = o.Addend[i]
-		}
-		if o.Bias != nil {
-			start += o.Bias[i%len(o.Bias)]
-		}
-		o.Result[i] = start
-	}
-	in, out, win := k.w[2], k.w[3], k.window
-	for pixel := range k.y.Len() / out {
-		n, i, j := pixel/k.y[2]/k.y[1], pixel/k.y[2]%k.y[1], pixel%k.y[2]
-		for tap := range win.Height * win.Width {
-			row, column := i*win.StrideY+tap/win.Width-win.Top, j*win.StrideX+tap%win.Width-win.Left
-			if row < 0 || row >= k.x[1] || column < 0 || column >= k.x[2] {
-				continue
-			}
-			for c := range in {
-				x, w, y := ((n*k.x[1]+row)*k.x[2]+column)*in+c, (tap*in+c)*out, pixel*out
-				for f := range out {
-					switch k.op {
-					case ir.Conv:
-						o.Result[y+f] += o.A[x] * o.B[w+f]
-					case ir.ConvInput:
-						o.Result[x] += o.A[y+f] * o.B[w+f]
-					default:
-						o.Result[w+f] += o.A[x] * o.B[y+f]
-					}
-				}
-			}
+func (k *Kernel) Run(ctx context.Context, t *team.Team, o Operands) error {
+	k.check(t, &o)
+	k.job = job{ctx: ctx, team: t, operands: o}
+	for _, p := range k.plans {
+		if k.job.start(p); p.gradient {
+			k.job.gradient()
+		} else {
+			k.job.convolve()
 		}
 	}
+	k.job = job{}
 	return ctx.Err()
 }
 
-// Operations counts the floating-point operations of the direct method, taps in the padding included.
-// It is the same for all three passes.
-func Operations(w, y ir.Shape) float64 { return 2 * float64(w.Len()) * float64(y[0]*y[1]*y[2]) }
+// check panics if an operand is too short, since the kernels check no bounds.
+func (k *Kernel) check(t *team.Team, o *Operands) {
+	result, a := k.layer.y, k.layer.x
+	switch k.op {
+	case ir.ConvInput:
+		result, a = a, result
+	case ir.ConvWeight:
+		result = k.layer.w
+	}
+	k.checkWeights(t, o)
+	need("Result", o.Result, result.Len())
+	need("A", o.A, a.Len())
+	o.Result = o.Result[:result.Len()]
+	if o.Addend != nil {
+		need("Addend", o.Addend, result.Len())
+	}
+	if o.Bias != nil {
+		need("Bias", o.Bias, k.channels)
+		o.Bias = o.Bias[:k.channels]
+	}
+}
+
+func (k *Kernel) checkWeights(t *team.Team, o *Operands) {
+	b := k.layer.w
+	if k.op == ir.ConvWeight {
+		b = k.layer.y
+	}
+	need("B", o.B, b.Len())
+	need("Prepared", o.Prepared, k.Prepared())
+	need("Scratch", o.Scratch, k.Scratch(t.Size()))
+}
+
+func need(name string, values []float32, length int) {
+	if len(values) < length {
+		panic(fmt.Sprintf("conv: %s has %d values, and needs %d", name, len(values), length))
+	}
+}

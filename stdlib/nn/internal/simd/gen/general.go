@@ -144,3 +144,20 @@ func (a *Asm) Repeat(count Reg, body func()) {
 	a.emit(a.either("SUBQ", "SUBS"), 1, count)
 	a.emit(a.either("JGT", "BGT"), top)
 }
+
+// ArgAddress takes a register and points it at a field.
+func (a *Asm) ArgAddress(f Field) Reg {
+	r := a.Reg()
+	if a.arm() {
+		a.emit("MOVD", "$"+a.field(f), r)
+	} else {
+		a.emit("LEAQ", a.field(f), r)
+	}
+	return r
+}
+
+// Save writes a field, which may be a pointer only if the arguments are on the stack.
+func (a *Asm) Save(f Field, x Reg) { a.emit(a.either("MOVQ", "MOVD"), x, a.field(f)) }
+
+// Write stores 64 bits.
+func (a *Asm) Write(m Mem, x Reg) { a.emit(a.either("MOVQ", "MOVD"), x, a.simple(m)) }

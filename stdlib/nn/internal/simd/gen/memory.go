@@ -169,3 +169,15 @@ func (a *Asm) Sweep(offset Reg, end Operand, body func()) {
 	a.partial = false
 	a.Mark(done)
 }
+
+// AddFrom is dst += the whole vector at m. NEON needs a free vector register.
+func (a *Asm) AddFrom(dst Vec, m Mem) {
+	if !a.arm() {
+		a.emit("VADDPS", m, dst, dst)
+		return
+	}
+	x := a.Vec()
+	a.Load(x, m)
+	a.Add(dst, dst, x)
+	a.Free(x)
+}

@@ -1,0 +1,150 @@
+package conv
+
+import (
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/sheen-lab/sheen/stdlib/nn/internal/conv/recipe"
+	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
+	"github.com/sheen-lab/sheen/stdlib/nn/internal/simd"
+)
+
+// A chooser lists the methods that may serve a pass.
+type chooser struct {
+	op ir.Op
+	layer
+	Options
+	set simd.Set
+}
+
+// cheapest returns a method for each problem of a pass. It goes by a model of the cost, and never by
+// timing or by the number of threads, so that a rerun gives the same bits.
+func cheapest(op ir.Op, l layer, options Options, set simd.Set) (best []method) {
+	c := chooser{op, l, options, set}
+	least := math.Inf(1)
+	for _, f := range c.folds() {
+		var methods []method
+		total := 0.0
+		for _, p := range l.problems(op, f) {
+			m, cost := method{}, math.Inf(1)
+			for candidate := range c.methods(p) {
+				if estimate := candidate.cost(); estimate < cost {
+					m, cost = *candidate, estimate
+				}
+			}
+			methods, total = append(methods, m), total+cost
+		}
+		if total < least {
+			best, least = methods, total
+		}
+	}
+	return best
+}
+
+// exact reports whether no output may be touched by an input outside its window.
+func (c *chooser) exact() bool { return c.Causal && (!c.Training || c.BFloat16) }
+
+func (c *chooser) folds() []fold {
+	folds := []fold{{}}
+	if min(c.x[3], c.y[3]) >= lineValues {
+		return folds
+	}
+	out, multiple := c.y[3], 1
+	if c.op == ir.ConvInput {
+		out, multiple = c.x[3], c.StrideX
+	}
+	groups := []int{multiple, 2 * multiple, 4 * multiple, 8 * multiple, 16 * multiple}
+	for _, values := range []int{16, 32} {
+		if pixels := values / out / multiple * multiple; pixels > 0 && !slices.Contains(groups, pixels) {
+			groups = append(groups, pixels)
+		}
+	}
+	for _, pixels := range groups {
+		for _, whole := range []bool{true, false} {
+			f := fold{pixels, whole}
+			p := c.problems(c.op, f)[0]
+			banded := pixels > 1 || !whole // and so has zeros, which would pass on a NaN
+			small := p.out <= 128 && p.in <= 512 && p.weightCount() <= 64<<10
+			if small && p.columns.taps > 0 && p.in >= p.source.step && !(banded && c.exact()) {
+				folds = append(folds, f)
+			}
+		}
+	}
+	return folds
+}
+
+// schemes lists those that may serve an axis.
+func (c *chooser) schemes(e extent) (schemes []*recipe.Scheme) {
+	for _, s := range recipe.Toom().Schemes {
+		short := slices.ContainsFunc(e.parts(s), func(p part) bool { return p.taps < s.Taps })
+		switch {
+		case s.Taps > ceilDiv(e.taps, e.stride):
+		case c.exact() && (short || !s.Local()):
+		case c.Causal && s.Points > 6: // their rounding would leak too much
+		default:
+			schemes = append(schemes, s)
+		}
+	}
+	return schemes
+}
+
+// blockSizes cuts a length into even blocks of at most each limit, rounded up to a multiple.
+func blockSizes(length, multiple int, limits ...int) (sizes []int) {
+	for _, limit := range limits {
+		sizes = append(sizes, min(roundUp(ceilDiv(length, ceilDiv(length, limit)), multiple), length))
+	}
+	return slices.Compact(sizes)
+}
+
+// workerLimit bounds the values in a worker's stacks.
+const workerLimit = 1 << 20
+
+// methods yields the same variable with each method that may serve a problem.
+func (c *chooser) methods(p problem) iter.Seq[*method] {
+	return func(yield func(*method) bool) {
+		m := &method{problem: p, set: c.set, gradient: c.op == ir.ConvWeight, frozen: c.Frozen && c.op != ir.ConvWeight}
+		horizontals := c.schemes(p.columns)
+		for _, m.vertical = range c.schemes(p.rows) {
+			for _, m.horizontal = range horizontals {
+				if !m.eachBlocking(yield) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (m *method) eachBlocking(yield func(*method) bool) bool {
+	m.measureParts()
+	tiles := m.tileCount()
+	heights := blockSizes(tiles, 4, 16, 32, 64, 128, 256)
+	if !m.gradient {
+		heights = blockSizes(tiles, 6, 12, 24, 36, 48, 96, 192)
+	}
+	widths := blockSizes(m.out, lineValues, 32, 64, 128, 256, 512)
+	if m.folded() {
+		widths = []int{m.out}
+	}
+	depths := blockSizes(m.parts*m.in, lineValues, 32, 64, 128, 256, 512)
+	for _, m.height = range heights {
+		for _, m.width = range widths {
+			for _, m.depth = range depths {
+				smallest := m.height == heights[0] && m.width == widths[0] && m.depth == depths[0]
+				if !smallest && m.points()*(m.height*(m.depth+m.width)+m.depth*m.width) > workerLimit {
+					continue
+				}
+				for m.slices = 1; m.slices == 1 || m.maySlice(); m.slices *= 2 {
+					if !yield(m) {
+						return false
+					}
+				}
+			}
+		}
+	}
+	return true
+}
+
+func (m *method) maySlice() bool {
+	return m.gradient && m.slices <= min(64, ceilDiv(m.tileCount(), m.height)) && m.slices*m.weightCount() <= preparedLimit
+}

@@ -1,0 +1,184 @@
+package conv
+
+import (
+	"context"
+
+	"github.com/sheen-lab/sheen/stdlib/nn/internal/team"
+)
+
+// A job is one run of a kernel's plans, and the task that its team is doing.
+type job struct {
+	ctx      context.Context
+	team     *team.Team
+	operands Operands
+	used     int // of operands.Prepared, by earlier plans
+
+	*plan
+	arrays
+	stage   stage
+	workers address
+	sums    address // of the slices, each of the weights' size
+}
+
+type stage int
+
+const (
+	preparing stage = iota
+	convolving
+	summingTiles
+	summingSlices
+)
+
+// sumValues is how many weights a task sums over the slices.
+const sumValues = 4 << 10
+
+// The memory that workers share holds the folded weights, the repeated bias, the transformed weights and
+// the slices' sums, in that order.
+
+func (p *plan) foldedSize() int { return roundUp(len(p.origins), lineValues) }
+
+func (p *plan) biasSize() int {
+	switch {
+	case p.gradient:
+		return 0
+	case p.scattersFlat():
+		return roundUp(p.run*p.horizontal.Outputs*p.out, lineValues)
+	}
+	return roundUp(p.out, lineValues)
+}
+
+func (p *plan) sliceSize() int { return roundUp(p.summed(), lineValues) }
+
+func (p *plan) sharedSize() int {
+	size := p.foldedSize() + p.biasSize()
+	if !p.frozen {
+		size += p.preparedSize()
+	}
+	if p.slices > 1 {
+		size += p.slices * p.sliceSize()
+	}
+	return size
+}
+
+// start finds a plan's arrays.
+func (j *job) start(p *plan) {
+	o := &j.operands
+	scratch := addressOf(o.Scratch)
+	j.plan, j.workers, j.sums = p, scratch.plus(p.sharedSize()), scratch.plus(p.foldedSize())
+	j.arrays = arrays{
+		sourceAt: addressOf(o.A), weightsAt: addressOf(o.B), resultAt: addressOf(o.B),
+		target: addressOf(o.Result), addend: addressOf(o.Addend), prepared: scratch.plus(p.foldedSize() + p.biasSize()),
+	}
+	if p.frozen {
+		j.prepared = addressOf(o.Prepared).plus(j.used)
+		j.used += p.preparedSize()
+	}
+}
+
+func (j *job) spread(s stage, count int) {
+	j.stage = s
+	j.team.Run(count, j)
+}
+
+func (j *job) prepare() {
+	if !j.prepares {
+		return
+	}
+	if j.folded() {
+		foldWeights(j.operands.Scratch, j.operands.B, j.origins)
+		j.weightsAt = addressOf(j.operands.Scratch)
+	}
+	j.spread(preparing, j.outBlocks*len(j.chunks))
+}
+
+func (j *job) convolve() {
+	if !j.frozen {
+		j.prepare()
+	}
+	if bias := j.operands.Bias; bias != nil {
+		repeated := j.operands.Scratch[j.foldedSize():][:j.biasSize()]
+		for n := copy(repeated, bias); n < len(repeated); n *= 2 {
+			copy(repeated[n:], repeated[:n])
+		}
+		j.bias = addressOf(repeated)
+	}
+	j.spread(convolving, j.outBlocks*j.tileBlocks)
+}
+
+func (j *job) gradient() {
+	o := &j.operands
+	if j.gaps || j.folded() {
+		if o.Addend == nil {
+			clear(o.Result)
+		}
+		copy(o.Result, o.Addend)
+	}
+	if j.folded() {
+		j.target, j.addend = addressOf(o.Scratch), 0
+	} else if j.gaps && j.slices > 1 {
+		clear(o.Scratch[:j.sharedSize()])
+	}
+	j.spread(summingTiles, j.slices*len(j.chunks)*j.outBlocks)
+	if j.slices > 1 {
+		j.spread(summingSlices, ceilDiv(j.summed(), sumValues))
+	}
+	if j.folded() {
+		unfoldGradient(o.Result, o.Scratch, j.origins)
+	}
+}
+
+// summed is how many weights have sums in the slices: those up to the end of the last tap.
+func (p *plan) summed() int {
+	f := &p.weights
+	return f.start + (p.rows.taps-1)*f.rowPitch + p.columns.taps*f.columnPitch
+}
+
+// Do does one task of the current stage.
+func (j *job) Do(thread, index int) {
+	if j.ctx.Err() != nil {
+		return
+	}
+	w := worker{plan: j.plan, arrays: j.arrays, memory: j.workers.plus(thread * j.workerSize), zero: addressOf(j.zeros)}
+	switch j.stage {
+	case preparing:
+		c, outBlock := &j.chunks[index%len(j.chunks)], index/len(j.chunks)
+		w.gatherChunkWeights(w.preparedStack(c, outBlock), c, outBlock)
+	case convolving:
+		w.convolve(j.ctx, index%j.tileBlocks, index/j.tileBlocks)
+	case summingTiles:
+		blocks := len(j.chunks) * j.outBlocks
+		j.sumTiles(&w, index/blocks, &j.chunks[index%blocks/j.outBlocks], index%j.outBlocks)
+	case summingSlices:
+		j.sumSlices(index * sumValues)
+	}
+}
+
+func (j *job) sumTiles(w *worker, slice int, c *chunk, outBlock int) {
+	start, end := j.tileBlocks*slice/j.slices, j.tileBlocks*(slice+1)/j.slices
+	for block := start; block < end; block++ {
+		if j.ctx.Err() != nil {
+			return
+		}
+		w.addGradient(c, block, outBlock, block == start)
+	}
+	if j.slices > 1 {
+		w.target, w.addend = j.sums.plus(slice*j.sliceSize()), 0
+	}
+	first, width := j.outputs(outBlock)
+	for i := range c.pieces {
+		w.scatterWeights(w.own(w.weightStack).from(c.pieces[i].at, 0), &c.pieces[i], first, width)
+	}
+}
+
+func (j *job) sumSlices(first int) {
+	slice := func(i int) address { return j.sums.plus(i*j.sliceSize() + first) }
+	t := terms{to: j.target.plus(first), x: addressOf(j.zeros), counts: [2]int{1, 1}, bytes: 4 * min(sumValues, j.summed()-first)}
+	if j.addend != 0 {
+		t.x = j.addend.plus(first)
+	}
+	for i := 0; i < j.slices; i += 2 {
+		t.y, t.z = slice(i), slice(i+1)
+		sum(j.set, &t)
+		t.x = t.to
+	}
+}

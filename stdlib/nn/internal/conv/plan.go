@@ -1,0 +1,259 @@
+package conv
+
+import (
+	"github.com/sheen-lab/sheen/stdlib/nn/internal/conv/recipe"
+	"github.com/sheen-lab/sheen/stdlib/nn/internal/simd"
+)
+
+// A method is one way to solve a problem. The result is cut into tiles, and at each point of the two
+// schemes there is one product of matrices: tiles × depth by depth × out.
+type method struct {
+	problem
+	set      simd.Set
+	gradient bool // of the weights
+	frozen   bool
+
+	vertical, horizontal *recipe.Scheme
+	parts, products      int // of the kernel, and the live points of them all
+	height, depth, width int // the most tiles, depth and outputs in a block
+	slices               int // of the tiles, each with its own sum of the weights' gradient: 1 or even
+}
+
+func (m *method) points() int      { return m.vertical.Points * m.horizontal.Points }
+func (m *method) tilesAcross() int { return ceilDiv(m.columns.results, m.horizontal.Outputs) }
+func (m *method) tilesDown() int   { return ceilDiv(m.rows.results, m.vertical.Outputs) }
+func (m *method) tileCount() int   { return m.batch * m.tilesDown() * m.tilesAcross() }
+
+// pitch pads a row to whole vectors, and so that rows do not crowd into a few sets of the cache.
+func (m *method) pitch(values int) int {
+	values = roundUp(values, recipe.Lanes(m.set))
+	if values%128 == 0 {
+		values += lineValues
+	}
+	return values
+}
+
+const (
+	lineValues = 16 // in a cache line
+	// preparedLimit is the most transformed weights that are kept. More are transformed as they are needed.
+	preparedLimit = 2 << 20
+	// stripValues is about how many values a transform keeps between its two passes, in the first cache.
+	stripValues = 6 << 10
+)
+
+// A part is the taps along one axis that a scheme takes at once: all of one phase of the stride.
+type part struct{ first, taps int }
+
+func (e extent) parts(s *recipe.Scheme) (parts []part) {
+	for block := 0; block < e.taps; block += s.Taps * e.stride {
+		for first := block; first < min(block+e.stride, e.taps); first++ {
+			parts = append(parts, part{first, min(s.Taps, ceilDiv(e.taps-first, e.stride))})
+		}
+	}
+	return parts
+}
+
+// A piece is a stretch of the depth: some channels of one part of each axis.
+type piece struct {
+	row, column    part
+	channel, width int
+	at             int // in its chunk
+}
+
+// A span is a range of a chunk's depth.
+type span struct{ at, length int }
+
+// A chunk is the pieces of one block of depth.
+type chunk struct {
+	pieces []piece
+	depth  int
+	offset int // the depth of the chunks before it
+	// live is where the weights are not zero, by whether a point is the last of each axis. The last
+	// point sees only a scheme's last tap, which some parts lack.
+	live [2][2][]span
+}
+
+// A stack is a matrix for each point.
+type stack struct {
+	address
+	pitch, point int
+}
+
+// stack lays out a matrix for each point, an odd number of cache lines apart.
+func (m *method) stack(rows, columns int) stack {
+	pitch := m.pitch(columns)
+	return stack{0, pitch, (ceilDiv(rows*pitch, lineValues) | 1) * lineValues}
+}
+
+func (s stack) at(point, row, column int) address {
+	return s.plus(point*s.point + row*s.pitch + column)
+}
+
+// from moves a stack's corner.
+func (s stack) from(row, column int) stack {
+	s.address = s.at(0, row, column)
+	return s
+}
+
+// A plan is a method, ready to run.
+type plan struct {
+	method
+	chunks                           []chunk
+	tiles, across, down              int
+	tileBlocks, outBlocks            int
+	blocks                           []recipe.Block
+	origins                          []int32
+	zeros                            []float32 // stands in for missing rows and taps
+	prepares                         bool
+	sourceInPlace, weightsInPlace    bool
+	resultInPlace                    bool
+	sources, weightStack, results    stack // in a worker's memory
+	strip, spare, turned, workerSize int   // likewise
+	run, channels                    int   // the most tiles, and channels of weights, in a strip
+}
+
+// pieceWidth returns how many channels go in a piece, and how many pieces in a chunk.
+func (m *method) pieceWidth(parts int) (width, perChunk int) {
+	if m.in > m.depth && !m.folded() {
+		return roundUp(ceilDiv(m.in, ceilDiv(m.in, m.depth)), lineValues), 1
+	}
+	return m.in, ceilDiv(parts, ceilDiv(parts, max(m.depth/m.in, 1)))
+}
+
+func (m *method) chunks() (chunks []chunk) {
+	rows, columns := m.rows.parts(m.vertical), m.columns.parts(m.horizontal)
+	width, perChunk := m.pieceWidth(len(rows) * len(columns))
+	offset := 0
+	for _, row := range rows {
+		for _, column := range columns {
+			for channel := 0; channel < m.in; channel += width {
+				if len(chunks) == 0 || len(chunks[len(chunks)-1].pieces) == perChunk {
+					chunks = append(chunks, chunk{offset: offset})
+				}
+				p := piece{row: row, column: column, channel: channel, width: min(width, m.in-channel)}
+				chunks[len(chunks)-1].add(p, row.taps < m.vertical.Taps, column.taps < m.horizontal.Taps)
+				offset += p.width
+			}
+		}
+	}
+	return chunks
+}
+
+func (c *chunk) add(p piece, fewRows, fewColumns bool) {
+	p.at = c.depth
+	c.pieces, c.depth = append(c.pieces, p), c.depth+p.width
+	for i := range 4 {
+		if fewRows && i/2 == 1 || fewColumns && i%2 == 1 {
+			continue
+		}
+		spans := &c.live[i/2][i%2]
+		if last := len(*spans) - 1; last >= 0 && (*spans)[last].at+(*spans)[last].length == p.at {
+			(*spans)[last].length += p.width
+		} else {
+			*spans = append(*spans, span{p.at, p.width})
+		}
+	}
+}
+
+// evenly reports whether the results of successive tiles of one pixel lie a step apart in an image.
+func (m *method) evenly(g *image, width int) bool {
+	return m.points() == 1 && g.top == 0 && g.left == 0 && g.rows == m.rows.results && g.rowStride == 1 &&
+		g.rowPitch == m.columns.results*g.step && g.imagePitch == g.rows*g.rowPitch && g.rowPitch-g.step+width <= g.rowLength
+}
+
+// nearPitch is the longest pitch at which a matrix that is read many times is read where it lies.
+const nearPitch = 384
+
+func (m *method) wholeVectors() bool { return m.out%recipe.Lanes(m.set) == 0 }
+
+func (m *method) readsSourceInPlace() bool {
+	once := !m.gradient && m.width <= 4*recipe.Lanes(m.set)
+	return m.rows.taps*m.columns.taps == 1 && m.evenly(&m.source, m.in) && (m.source.step <= nearPitch || once)
+}
+
+func (m *method) readsWeightsInPlace() bool {
+	near := m.out <= nearPitch || m.tileCount() <= 6
+	return m.points() == 1 && !m.gradient && !m.folded() && !m.weights.transposed && m.wholeVectors() && near &&
+		m.weights.columnPitch*m.columns.taps == m.weights.rowPitch
+}
+
+func (m *method) usesResultInPlace() bool {
+	return m.evenly(&m.result, m.out) && m.wholeVectors() && (!m.gradient || m.result.step <= nearPitch)
+}
+
+// preparesWeights reports whether the weights are transformed once, ahead of the products.
+func (m *method) preparesWeights(depth int) bool {
+	reused := m.frozen || m.tileCount() > m.height
+	return !m.gradient && !m.readsWeightsInPlace() &&
+		(m.folded() || reused && m.points()*depth*roundUp(m.out, lineValues) <= preparedLimit)
+}
+
+func newPlan(m method) *plan {
+	p := &plan{method: m, chunks: m.chunks(), tiles: m.tileCount(), across: m.tilesAcross(), down: m.tilesDown()}
+	p.tileBlocks, p.outBlocks, p.blocks = ceilDiv(p.tiles, m.height), ceilDiv(m.out, m.width), recipe.Blocks(m.set)
+	p.sourceInPlace, p.weightsInPlace, p.resultInPlace = m.readsSourceInPlace(), m.readsWeightsInPlace(), m.usesResultInPlace()
+	p.prepares = m.preparesWeights(p.totalDepth())
+	if m.folded() {
+		p.origins = m.origins()
+	}
+	p.layOut()
+	return p
+}
+
+func (p *plan) totalDepth() int {
+	last := &p.chunks[len(p.chunks)-1]
+	return last.offset + last.depth
+}
+
+// stripRun returns how many tiles of a row are transformed at a time.
+func (m *method) stripRun(pieceWidth int) int {
+	unit := roundUp(max(min(pieceWidth, m.source.step), m.width), lineValues)
+	longest := min(m.tilesAcross(), m.height)
+	most := max(stripValues/(m.vertical.Points*m.horizontal.Outputs*unit), 2)
+	return ceilDiv(longest, ceilDiv(longest, most))
+}
+
+// layOut places a worker's arrays, as offsets from its memory.
+func (p *plan) layOut() {
+	depth, pieceWidth := 0, p.chunks[0].pieces[0].width
+	for i := range p.chunks {
+		depth = max(depth, p.chunks[i].depth)
+	}
+	reserve := func(values int) int {
+		p.workerSize += roundUp(values, lineValues)
+		return p.workerSize - roundUp(values, lineValues)
+	}
+	place := func(s *stack) { s.address = s.plus(reserve(p.points() * s.point)) }
+	p.sources, p.weightStack, p.results = p.stack(p.height, depth), p.stack(depth, p.width), p.stack(p.height, p.width)
+	if len(p.chunks) == 1 && !p.gradient {
+		// Each point's product overwrites the source of the point before, which is still in the cache.
+		p.sources.point = max(p.sources.point, p.results.point)
+		p.results.point = p.sources.point
+		reserve(p.results.point)
+	} else {
+		place(&p.results)
+	}
+	place(&p.sources)
+	if !p.prepares && !p.weightsInPlace {
+		place(&p.weightStack)
+	}
+
+	v, h, row := p.vertical, p.horizontal, roundUp(p.width, lineValues)
+	p.run = p.stripRun(pieceWidth)
+	p.channels = min(max(stripValues/(v.Points*h.Taps*row), 2), pieceWidth)
+	units := (p.run-1)*h.Outputs + h.Points
+	strip := v.Points * (max(units*roundUp(max(pieceWidth, p.width), lineValues), h.Taps*p.channels*row) + 2*lineValues)
+	p.strip, p.spare = reserve(strip), reserve(strip)
+	if p.weights.transposed {
+		p.turned = reserve(v.Taps * h.Taps * pieceWidth * p.pitch(p.width))
+	}
+	zeros := max(units*max(p.source.step, p.result.step)+max(p.in, p.out), p.channels*max(p.out, p.pitch(p.width)))
+	zeros = max(zeros, strip)
+	if p.points() == 1 && p.evenly(&p.source, p.in) && p.evenly(&p.result, p.out) { // nothing is missing
+		zeros = units * max(pieceWidth, row)
+	}
+	if p.slices > 1 {
+		zeros = max(zeros, sumValues)
+	}
+	p.zeros = make([]float32, zeros)
+}

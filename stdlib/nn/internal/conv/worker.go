@@ -1,0 +1,187 @@
+package conv
+
+import (
+	"context"
+
+	"github.com/sheen-lab/sheen/stdlib/nn/internal/conv/recipe"
+)
+
+// arrays are where one run of a plan finds its operands. Those that are absent are 0.
+type arrays struct {
+	sourceAt, weightsAt, resultAt address
+	target, bias, addend          address // the target is what the run writes
+	prepared                      address
+}
+
+// A worker is the state of one task, which lives on its thread's stack.
+type worker struct {
+	*plan
+	arrays
+	memory, zero address
+	lines        lines
+	factors      factors
+}
+
+func (w *worker) own(s stack) stack {
+	s.address += w.memory
+	return s
+}
+
+// outputs returns the range of one block of outputs.
+func (p *plan) outputs(block int) (first, width int) {
+	return block * p.width, min(p.width, p.out-block*p.width)
+}
+
+// tileRange returns the range of one block of tiles.
+func (p *plan) tileRange(block int) (tile, tiles int) {
+	return block * p.height, min(p.height, p.tiles-block*p.height)
+}
+
+// preparedSize is the room for the transformed weights, each point of each chunk straight after the last.
+func (p *plan) preparedSize() int {
+	if !p.prepares {
+		return 0
+	}
+	return roundUp(p.outBlocks*p.totalDepth()*p.points()*p.weightStack.pitch, lineValues)
+}
+
+func (w *worker) preparedStack(c *chunk, outBlock int) stack {
+	pitch := w.weightStack.pitch
+	return stack{w.prepared.plus((outBlock*w.totalDepth() + c.offset) * w.points() * pitch), pitch, c.depth * pitch}
+}
+
+func (w *worker) gatherChunkWeights(to stack, c *chunk, outBlock int) {
+	first, width := w.outputs(outBlock)
+	for i := range c.pieces {
+		w.gatherWeights(to.from(c.pieces[i].at, 0), &c.pieces[i], first, width)
+	}
+}
+
+func (w *worker) chunkWeights(c *chunk, outBlock int) stack {
+	switch {
+	case w.prepares:
+		return w.preparedStack(c, outBlock)
+	case w.weightsInPlace:
+		return stack{w.weightsAt.plus(w.weightAt(&c.pieces[0], 0, 0, outBlock*w.width)), w.out, 0}
+	}
+	weights := w.own(w.weightStack)
+	w.gatherChunkWeights(weights, c, outBlock)
+	return weights
+}
+
+func (w *worker) chunkSources(c *chunk, tile, tiles int) stack {
+	g := &w.source
+	if w.sourceInPlace {
+		return stack{w.sourceAt, g.step, 0}.from(tile, c.pieces[0].channel)
+	}
+	sources := w.own(w.sources)
+	for i := range c.pieces {
+		p := &c.pieces[i]
+		v := view{g, w.sourceAt, g.top + p.row.first, g.left + p.column.first*w.in + p.channel, p.width, w.vertical.Source, w.horizontal.Source}
+		w.gather(sources.from(0, p.at), &v, tile, tiles)
+	}
+	return sources
+}
+
+// liveSpans returns the depth that counts at a point.
+func (p *plan) liveSpans(c *chunk, e, f int) []span {
+	var lastRow, lastColumn int
+	if e == p.vertical.Points-1 {
+		lastRow = 1
+	}
+	if f == p.horizontal.Points-1 {
+		lastColumn = 1
+	}
+	return c.live[lastRow][lastColumn]
+}
+
+// convolve computes one block of tiles and outputs.
+func (w *worker) convolve(ctx context.Context, tileBlock, outBlock int) {
+	tile, tiles := w.tileRange(tileBlock)
+	first, width := w.outputs(outBlock)
+	results, start := w.own(w.results), stack{}
+	inPlace := w.resultInPlace && (w.bias == 0 || w.addend == 0)
+	if inPlace {
+		results = stack{w.target, w.result.step, 0}.from(tile, w.result.start+first)
+		if w.addend != 0 {
+			start = stack{w.addend + results.address - w.target, results.pitch, 0}
+		} else if w.bias != 0 {
+			start.address = w.bias.plus(first)
+		}
+	}
+	for i := range w.chunks {
+		if i%16 == 15 && ctx.Err() != nil {
+			return
+		}
+		c := &w.chunks[i]
+		sources, weights := w.chunkSources(c, tile, tiles), w.chunkWeights(c, outBlock)
+		w.foreseeConvolution(i, tile, tiles, first, width)
+		// The first piece has the most taps, so the first chunk writes every point that any does.
+		for e := range w.vertical.Points {
+			for f := range w.horizontal.Points {
+				point := e*w.horizontal.Points + f
+				to := stack{results.at(point, 0, 0), results.pitch, 0}
+				addend := to
+				if i == 0 {
+					addend = start
+				}
+				w.foreseeMatrix(weights.at(point+1, 0, 0), w.prepares && w.points() > 1)
+				for _, s := range w.liveSpans(c, e, f) {
+					w.multiply(to, addend, sources.at(point, 0, s.at), sources.pitch, 1, weights.at(point, s.at, 0), weights.pitch, tiles, s.length, width)
+					addend = to
+				}
+			}
+		}
+	}
+	if !inPlace {
+		w.scatter(results, first, width, tile, tiles)
+	}
+}
+
+// addGradient adds one block of tiles to the transformed gradient of a chunk, or starts it.
+func (w *worker) addGradient(c *chunk, tileBlock, outBlock int, start bool) {
+	tile, tiles := w.tileRange(tileBlock)
+	first, width := w.outputs(outBlock)
+	sources, results, sums := w.chunkSources(c, tile, tiles), w.own(w.results), w.own(w.weightStack)
+	if w.resultInPlace {
+		results = stack{w.resultAt, w.result.step, 0}.from(tile, first)
+	} else {
+		w.gather(results, &view{&w.result, w.resultAt, 0, first, width, w.vertical.Result, w.horizontal.Result}, tile, tiles)
+	}
+	w.foreseeGradient(c, tile, tiles, first, width)
+	for e := range w.vertical.Points {
+		for f := range w.horizontal.Points {
+			point := e*w.horizontal.Points + f
+			w.foreseeMatrix(sums.at(point+1, 0, 0), w.points() > 1)
+			for _, s := range w.liveSpans(c, e, f) {
+				to, addend := stack{sums.at(point, s.at, 0), sums.pitch, 0}, stack{}
+				if !start {
+					addend = to
+				}
+				w.multiply(to, addend, sources.at(point, 0, s.at), 1, sources.pitch, results.at(point, 0, 0), results.pitch, s.length, tiles, width)
+			}
+		}
+	}
+}
+
+// multiply sets to = a·b + addend, with the columns rounded up to whole vectors.
+func (w *worker) multiply(to, addend stack, a address, aRow, aStep int, b address, bStep, rows, depth, columns int) {
+	f, lanes := &w.factors, recipe.Lanes(w.set)
+	f.aRow, f.aStep, f.bStep, f.cRow, f.addendRow, f.depth = 4*aRow, 4*aStep, 4*bStep, 4*to.pitch, 4*addend.pitch, depth
+	for column := 0; column < columns; {
+		variant := 0
+		for (w.blocks[variant].Vectors-1)*lanes >= columns-column {
+			variant++
+		}
+		f.a, f.b, f.c, f.addend, f.rows = a, b.plus(column), to.plus(column), 0, rows
+		if addend.address != 0 {
+			f.addend = addend.plus(column)
+		}
+		column += w.blocks[variant].Vectors * lanes
+		for ; f.rows > 0; variant++ {
+			if f.rows >= w.blocks[variant].Rows {
+				product(w.set, variant, f)
+			}
+		}
+	}
+}
