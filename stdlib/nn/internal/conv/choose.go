@@ -21,6 +21,7 @@ type chooser struct {
 // cheapest returns a method for each problem of a pass. It goes by a model of the cost, and never by
 // timing or by the number of threads, so that a rerun gives the same bits.
 func cheapest(op ir.Op, l layer, options Options, set simd.Set) (best []method) {
+	l.Causal = l.Causal && op != ir.ConvWeight // which has no earlier and later outputs
 	c := chooser{op, l, options, set}
 	least := math.Inf(1)
 	for _, f := range c.folds() {
@@ -66,7 +67,7 @@ func (c *chooser) folds() []fold {
 			p := c.problems(c.op, f)[0]
 			banded := pixels > 1 || !whole // and so has zeros, which would pass on a NaN
 			small := p.out <= 128 && p.in <= 512 && p.weightCount() <= 64<<10
-			if small && p.columns.taps > 0 && p.in >= p.source.step && !(banded && c.exact()) {
+			if small && p.columns.taps > 0 && p.in >= p.source.step && (!banded || !c.exact()) {
 				folds = append(folds, f)
 			}
 		}
@@ -107,6 +108,7 @@ func (c *chooser) methods(p problem) iter.Seq[*method] {
 		horizontals := c.schemes(p.columns)
 		for _, m.vertical = range c.schemes(p.rows) {
 			for _, m.horizontal = range horizontals {
+				m.shortSums = c.Causal && !m.gradient && (!m.vertical.Local() || !m.horizontal.Local())
 				if !m.eachBlocking(yield) {
 					return
 				}

@@ -12,6 +12,9 @@ type method struct {
 	set      simd.Set
 	gradient bool // of the weights
 	frozen   bool
+	// shortSums cuts each product's depth into stretches of shortSum. That halves its rounding error, which
+	// is what leaks across a causal window.
+	shortSums bool
 
 	vertical, horizontal *recipe.Scheme
 	parts, products      int // of the kernel, and the live points of them all
@@ -35,6 +38,7 @@ func (m *method) pitch(values int) int {
 
 const (
 	lineValues = 16 // in a cache line
+	shortSum   = 32
 	// preparedLimit is the most transformed weights that are kept. More are transformed as they are needed.
 	preparedLimit = 2 << 20
 	// stripValues is about how many values a transform keeps between its two passes, in the first cache.
@@ -136,7 +140,24 @@ func (m *method) chunks() (chunks []chunk) {
 			}
 		}
 	}
+	if m.shortSums {
+		for i := range chunks {
+			chunks[i].shorten()
+		}
+	}
 	return chunks
+}
+
+func (c *chunk) shorten() {
+	for i := range 4 {
+		var short []span
+		for _, s := range c.live[i/2][i%2] {
+			for at := 0; at < s.length; at += shortSum {
+				short = append(short, span{s.at + at, min(shortSum, s.length-at)})
+			}
+		}
+		c.live[i/2][i%2] = short
+	}
 }
 
 func (c *chunk) add(p piece, fewRows, fewColumns bool) {

@@ -51,7 +51,7 @@ func (l layer) flattened() layer {
 		return l
 	}
 	in, out, rows := l.Height*l.Width*l.w[2], l.w[3], l.y[0]*l.y[1]*l.y[2]
-	window := ir.Window{Height: 1, Width: 1, StrideY: 1, StrideX: 1}
+	window := ir.Window{Height: 1, Width: 1, StrideY: 1, StrideX: 1, Causal: l.Causal}
 	return layer{ir.Shape{1, 1, rows, in}, ir.Shape{1, 1, in, out}, ir.Shape{1, 1, rows, out}, window}
 }
 

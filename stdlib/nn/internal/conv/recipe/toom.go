@@ -38,13 +38,13 @@ type Scheme struct {
 func (s *Scheme) Local() bool { return s.Outputs <= 2 }
 
 // finitePoints gives the points for each count. Those of 5 and more minimise the growth of rounding
-// errors among symmetric sets of eighths, and so their powers are exact.
+// errors among symmetric sets of sixteenths, and so their powers are exact.
 func finitePoints(count int) []float64 {
 	return map[int][]float64{
 		3: {0, 1},
 		4: {0, 1, -1},
-		5: {0.375, -0.375, 1.25, -1.25},
-		6: {0, 0.625, -0.625, 1.5, -1.5},
+		5: {0.4375, -0.4375, 1.25, -1.25},
+		6: {0, 0.6875, -0.6875, 1.5, -1.5},
 		7: {0.25, -0.25, 0.875, -0.875, 1.75, -1.75},
 		8: {0, 0.5, -0.5, 1, -1, 2, -2},
 	}[count]
