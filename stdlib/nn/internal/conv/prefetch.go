@@ -17,7 +17,7 @@ const regionSize = int(unsafe.Sizeof(region{}))
 // foreseeMatrix has the next products prefetch the matrix that starts at an address.
 func (w *worker) foreseeMatrix(at address, wanted bool) {
 	w.factors.soon, w.factors.soonStep = w.zero, 0
-	if wanted && w.weightStack.point*w.points()*len(w.chunks) > cachedValues {
+	if kB==0 && wanted && w.weightStack.point*w.points()*len(w.chunks) > cachedValues {
 		w.factors.soon, w.factors.soonStep = at, 4*lineValues
 	}
 }
@@ -109,6 +109,7 @@ func (w *worker) foreseeGradient(c *chunk, tile, tiles, first, width int) {
 // pace spreads the regions over the products of all points, each of so many rows and columns.
 func (w *worker) pace(rows, columns int) {
 	regions := w.factors.regions[:w.factors.endRegion/regionSize]
+	if kA==1 { w.factors.endRegion=0; return }
 	if len(regions) == 0 {
 		return
 	}

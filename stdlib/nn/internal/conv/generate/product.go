@@ -77,6 +77,10 @@ func accumulate(a *gen.Asm, sums [][]gen.Vec) {
 			if r%3 != 0 {
 				at.Index, at.Scale = pitch, r%3
 			}
+			if len(row) == 1 {
+				a.MulAddFrom(sums[r][0], row[0], at, factor)
+				continue
+			}
 			a.LoadFactor(factor, at)
 			for i, v := range row {
 				a.MulAddFactor(sums[r][i], v, factor)

@@ -181,3 +181,13 @@ func (a *Asm) AddFrom(dst Vec, m Mem) {
 	a.Add(dst, dst, x)
 	a.Free(x)
 }
+
+// MulAddFrom is dst += x·(the one value at m), in one instruction on AVX-512. Elsewhere it overwrites spare.
+func (a *Asm) MulAddFrom(dst, x Vec, m Mem, spare Vec) {
+	if a.Set == simd.AVX512 {
+		a.emit("VFMADD231PS.BCST", m, x, dst)
+		return
+	}
+	a.LoadFactor(spare, m)
+	a.MulAddFactor(dst, x, spare)
+}
