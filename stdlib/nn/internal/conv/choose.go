@@ -61,13 +61,20 @@ func (c *chooser) folds() []fold {
 			groups = append(groups, pixels)
 		}
 	}
+	candidates := []fold{{overlaid: true}}
 	for _, pixels := range groups {
 		for _, whole := range []bool{true, false} {
-			f := fold{pixels, whole}
-			p := c.problems(c.op, f)[0]
-			banded := pixels > 1 || !whole // and so has zeros, which would pass on a NaN
-			small := p.out <= 128 && p.in <= 512 && p.weightCount() <= 64<<10
-			if small && p.columns.taps > 0 && p.in >= p.source.step && (!banded || !c.exact()) {
+			candidates = append(candidates, fold{pixels: pixels, whole: whole})
+			if c.op == ir.ConvWeight && c.StrideY*c.StrideX == 1 && c.y[3] < c.x[3] {
+				candidates = append(candidates, fold{pixels: pixels, whole: whole, swapped: true})
+			}
+		}
+	}
+	for _, f := range candidates {
+		banded := !f.overlaid && (f.pixels > 1 || !f.whole) // and so has zeros, which would pass on a NaN
+		if problems := c.problems(c.op, f); problems != nil && (!banded || !c.exact()) {
+			p := &problems[0]
+			if (p.out <= 128 || f.pixels <= 1 && p.out <= 512) && p.in <= 512 && p.weightCount() <= 64<<10 && p.columns.taps > 0 && p.in >= p.source.step {
 				folds = append(folds, f)
 			}
 		}
@@ -124,11 +131,14 @@ func (m *method) eachBlocking(yield func(*method) bool) bool {
 	if !m.gradient {
 		heights = blockSizes(tiles, 6, 12, 24, 36, 48, 96, 192)
 	}
-	widths := blockSizes(m.out, lineValues, 32, 64, 128, 256, 512)
+	widths := blockSizes(m.out, lineValues, 16, 32, 64, 128, 256, 512)
 	if m.folded() {
 		widths = []int{m.out}
 	}
-	depths := blockSizes(m.parts*m.in, lineValues, 32, 64, 128, 256, 512)
+	depths := blockSizes(m.parts*m.in, lineValues, 16, 32, 64, 128, 256, 512)
+	if m.overlay != nil {
+		depths = []int{m.in}
+	}
 	for _, m.height = range heights {
 		for _, m.width = range widths {
 			for _, m.depth = range depths {

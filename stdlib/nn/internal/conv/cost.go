@@ -32,11 +32,19 @@ const (
 	rereadWeights
 	foldedWeights
 	sliceSums
+	weightRows
+	blockCount
+	taskCount
+	shortRows
+	turnedRows
+	narrowAdds
+	rereadNear
+	overlaid
 	workKinds
 )
 
 // cycles is the price of each kind of work, fitted to one core of a Zen 5 with AVX-512.
-var cycles = [workKinds]float64{0.45, 0.1, 1, 40, 1, 2, 60, 1.2, 3, 1, 2, 1, 2, 4, 1.5, 2}
+var cycles = [workKinds]float64{0.48, 0.03, 0.3, 50, 2, 1.8, 25, 2, 4.5, 0.3, 1.3, 0.7, 1, 6, 2, 9, 35, 2, 170, 2.4, 22, 0.09, 4, 4}
 
 // cost estimates the cycles that a method takes, with a charge for tasks too few to share out.
 func (m *method) cost() float64 {
@@ -50,7 +58,10 @@ func (m *method) cost() float64 {
 }
 
 func (m *method) work() (work [workKinds]float64, tasks int) {
-	v, h, lanes := m.vertical, m.horizontal, recipe.Lanes(m.set)
+	if m.overlay != nil {
+		return m.overlayWork()
+	}
+	v, h, lanes := m.vertical, m.horizontal, m.lanes()
 	pieceWidth, perChunk := m.pieceWidth(m.parts)
 	pieces := m.parts * ceilDiv(m.in, pieceWidth)
 	tileBlocks, outBlocks, chunks := ceilDiv(m.tileCount(), m.height), ceilDiv(m.out, m.width), ceilDiv(pieces, perChunk)
@@ -67,8 +78,15 @@ func (m *method) work() (work [workKinds]float64, tasks int) {
 	}
 	blockHeight := float64(rows) / float64(ceilDiv(rows, min(24/blockWidth, 12)))
 	add(multiplyAdds, tiles*weights)
+	if m.shortSums {
+		add(blockStores, sums*float64(ceilDiv(depth, shortSum)-1)/2)
+	}
 	add(blockLoads, tiles*weights*(1/float64(blockWidth)+1/blockHeight))
 	add(blockStores, sums)
+	add(blockCount, sums/blockHeight/float64(blockWidth))
+	if blockWidth == 1 {
+		add(narrowAdds, tiles*weights)
+	}
 	add(productCalls, float64(tileBlocks*chunks*points*ceilDiv(ceilDiv(m.out, lanes), blockWidth)))
 
 	// The transforms of the source and the result.
@@ -87,6 +105,9 @@ func (m *method) work() (work [workKinds]float64, tasks int) {
 			vectors = float64(step) / float64(lanes)
 		} else {
 			add(transformRows, units)
+			if width < step {
+				add(shortRows, units*float64(v.Outputs))
+			}
 		}
 		add(transformStores, units*float64(v.Points)*vectors)
 		add(transformCalls, float64(times)*runs)
@@ -150,9 +171,17 @@ func (m *method) work() (work [workKinds]float64, tasks int) {
 		sourcePasses *= ceilDiv(ceilDiv(m.parts, m.rows.stride*m.columns.stride), perChunk)
 	}
 	add(reread, float64(source*sourcePasses+result*resultPasses)/float64(lanes)*missing(source+result, second))
-	if !prepares && !m.gradient {
-		add(rereadWeights, float64(tileBlocks)*plainWeights*missing(m.weightCount(), second))
+	add(rereadNear, float64(source*sourcePasses+result*resultPasses)/float64(lanes)*missing(source+result, 16*second))
+	if !prepares {
+		far := max(weightPasses, 1) * missing(m.weightCount(), second)
+		add(rereadWeights, far*plainWeights)
+		if m.weights.transposed {
+			add(turnedRows, far*float64(m.weightCount())/float64(pieceWidth))
+		} else {
+			add(weightRows, far*float64(m.weightCount())/float64(m.width))
+		}
 	}
+	add(taskCount, float64(tileBlocks*chunks*outBlocks))
 	if m.gradient {
 		return work, m.slices * chunks * outBlocks
 	}

@@ -1,11 +1,33 @@
 package conv
 
+import "github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
+
 // A fold fills the vectors of a layer with few channels, by taking a group of neighbouring pixels of the
 // result as one pixel with more channels, and likewise the source pixels from one group to the next. The
 // weights become a banded matrix.
 type fold struct {
-	pixels int  // in a group; 0 for no fold. In ConvInput, a multiple of the stride.
-	whole  bool // a group's whole window is one tap, so that neighbouring source pixels overlap
+	pixels   int  // in a group; 0 for no fold. In ConvInput, a multiple of the stride.
+	whole    bool // a group's whole window is one tap, so that neighbouring source pixels overlap
+	swapped  bool // for ConvWeight: y takes the place of x, so that its few channels need not fill a vector
+	overlaid bool // see [overlay]; pixels is then 0
+}
+
+// swapped returns the problem of the weights' gradient, as that of the layer of stride 1 which leads from y
+// to x. Its weights are this layer's, flipped and transposed.
+func (l layer) swapped(f fold) []problem {
+	in, out := l.w[2], l.w[3]
+	l.x, l.y, l.w = l.y, l.x, ir.Shape{l.Height, l.Width, out, in}
+	l.Top, l.Left, f.swapped = l.Height-1-l.Top, l.Width-1-l.Left, false
+	p := l.problems(ir.ConvWeight, f)[0]
+	mirrored := p.weights.origin
+	p.swapped, p.weights.origin = true, func(u, from, to int) int {
+		at := mirrored(u, from, to)
+		if at < 0 {
+			return at
+		}
+		return ((l.Height*l.Width-1-at/(in*out))*in+at%in)*out + at/in%out
+	}
+	return []problem{p}
 }
 
 func (f fold) apply(p problem, l layer, row line) problem {

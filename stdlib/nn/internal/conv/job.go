@@ -25,6 +25,7 @@ type stage int
 const (
 	preparing stage = iota
 	convolving
+	overlaying
 	summingTiles
 	summingSlices
 )
@@ -41,6 +42,8 @@ func (p *plan) biasSize() int {
 	switch {
 	case p.gradient:
 		return 0
+	case p.overlay != nil:
+		return roundUp(p.overlay.result[2]*p.overlay.result[3], lineValues)
 	case p.scattersFlat():
 		return roundUp(p.run*p.horizontal.Outputs*p.out, lineValues)
 	}
@@ -68,6 +71,9 @@ func (j *job) start(p *plan) {
 	j.arrays = arrays{
 		sourceAt: addressOf(o.A), weightsAt: addressOf(o.B), resultAt: addressOf(o.B),
 		target: addressOf(o.Result), addend: addressOf(o.Addend), prepared: scratch.plus(p.foldedSize() + p.biasSize()),
+	}
+	if p.swapped {
+		j.sourceAt, j.resultAt = j.resultAt, j.sourceAt
 	}
 	if p.frozen {
 		j.prepared = addressOf(o.Prepared).plus(j.used)
@@ -102,7 +108,11 @@ func (j *job) convolve() {
 		}
 		j.bias = addressOf(repeated)
 	}
-	j.spread(convolving, j.outBlocks*j.tileBlocks)
+	if j.overlay != nil {
+		j.spread(overlaying, j.overlay.source[0]*j.overlay.bands())
+	} else {
+		j.spread(convolving, j.outBlocks*j.tileBlocks)
+	}
 }
 
 func (j *job) gradient() {
@@ -145,6 +155,8 @@ func (j *job) Do(thread, index int) {
 		w.gatherChunkWeights(w.preparedStack(c, outBlock), c, outBlock)
 	case convolving:
 		w.convolve(j.ctx, index%j.tileBlocks, index/j.tileBlocks)
+	case overlaying:
+		w.overlayBand(index/j.overlay.bands(), index%j.overlay.bands())
 	case summingTiles:
 		blocks := len(j.chunks) * j.outBlocks
 		j.sumTiles(&w, index/blocks, &j.chunks[index%blocks/j.outBlocks], index%j.outBlocks)

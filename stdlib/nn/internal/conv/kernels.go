@@ -84,7 +84,9 @@ func (s steps) offset(outer, inner, turns int) int { return outer*(s[0]+turns*s[
 
 // lines describe to[i] = Σ matrix[i][j]·from[j], at every place of a box of counts[0] × counts[1] rows.
 type lines struct {
-	from, to           [recipe.MaxPoints]address
+	from               [recipe.MaxPoints]address
+	to                 address
+	toPitch            int // from to[i] to to[i+1]
 	fromSteps, toSteps steps
 	counts             [2]int
 	bytes              int
@@ -103,7 +105,7 @@ func transformPlain(variant int, l *lines) {
 						total += weight * *l.from[j].value(from + at)
 					}
 				}
-				*l.to[i].value(to + at) = total
+				*l.to.value(i*l.toPitch + to + at) = total
 			}
 		}
 	}

@@ -2361,767 +2361,707 @@ l3:
 
 TEXT ·transform0NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	ADD R8<<0, R2, R4
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F0, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R9<<0, R3, R5
+	FMOVQ F0, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	ADD R8<<0, R2, R4
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F0, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R9<<0, R3, R5
+	FMOVS F0, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform1NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F2
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4ea1d403
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F3, (R16)
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F1, (R16)
+	FMOVQ F3, (R5)
+	ADD R4, R5
+	FMOVQ F1, (R5)
 	WORD $0x4ea1d443
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F3, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F3, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F2
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4ea1d403
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F3, (R16)
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F1, (R16)
+	FMOVS F3, (R5)
+	ADD R4, R5
+	FMOVS F1, (R5)
 	WORD $0x4ea1d443
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F3, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F3, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform2NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	ADD R8<<0, R2, R4
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F0, (R16)
+	ADD R9<<0, R3, R5
+	FMOVQ F0, (R5)
 	WORD $0x4e21d402
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F2, (R16)
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F1, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F2, (R5)
+	ADD R4, R5
+	FMOVQ F1, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	ADD R8<<0, R2, R4
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F0, (R16)
+	ADD R9<<0, R3, R5
+	FMOVS F0, (R5)
 	WORD $0x4e21d402
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F2, (R16)
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F1, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F2, (R5)
+	ADD R4, R5
+	FMOVS F1, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform3NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F2
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4e21d403
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F3, (R16)
+	FMOVQ F3, (R5)
 	WORD $0x4e22d423
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F3, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F3, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F2
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4e21d403
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F3, (R16)
+	FMOVS F3, (R5)
 	WORD $0x4e22d423
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F3, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F3, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform4NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
 	MOVD $pool<>+0(SB), R16
 	WORD $0x4d40ca07
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F3
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4ea2d404
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F4, (R16)
+	FMOVQ F4, (R5)
 	WORD $0x6e27dc44
 	WORD $0x6e27dc25
 	WORD $0x4e25d486
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
+	ADD R4, R5
+	FMOVQ F6, (R5)
 	WORD $0x4ea5d486
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
+	ADD R4, R5
+	FMOVQ F6, (R5)
 	WORD $0x4ea1d464
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F4, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F4, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F3
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4ea2d404
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F4, (R16)
+	FMOVS F4, (R5)
 	WORD $0x6e27dc44
 	WORD $0x6e27dc25
 	WORD $0x4e25d486
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
+	ADD R4, R5
+	FMOVS F6, (R5)
 	WORD $0x4ea5d486
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
+	ADD R4, R5
+	FMOVS F6, (R5)
 	WORD $0x4ea1d464
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F4, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F4, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform5NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F2
-	ADD R8<<0, R2, R4
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F0, (R16)
+	ADD R9<<0, R3, R5
+	FMOVQ F0, (R5)
 	WORD $0x4e22d403
 	WORD $0x4e21d465
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F5, (R16)
+	ADD R4, R5
+	FMOVQ F5, (R5)
 	WORD $0x4ea1d465
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F5, (R16)
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F2, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F5, (R5)
+	ADD R4, R5
+	FMOVQ F2, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F2
-	ADD R8<<0, R2, R4
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F0, (R16)
+	ADD R9<<0, R3, R5
+	FMOVS F0, (R5)
 	WORD $0x4e22d403
 	WORD $0x4e21d465
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F5, (R16)
+	ADD R4, R5
+	FMOVS F5, (R5)
 	WORD $0x4ea1d465
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F5, (R16)
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F2, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F5, (R5)
+	ADD R4, R5
+	FMOVS F2, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform6NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	ADD R8<<0, R2, R4
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F0, (R16)
+	ADD R9<<0, R3, R5
+	FMOVQ F0, (R5)
 	WORD $0x4e21d404
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F4, (R16)
+	ADD R4, R5
+	FMOVQ F4, (R5)
 	WORD $0x4ea1d404
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F4, (R16)
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F1, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F4, (R5)
+	ADD R4, R5
+	FMOVQ F1, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	ADD R8<<0, R2, R4
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F0, (R16)
+	ADD R9<<0, R3, R5
+	FMOVS F0, (R5)
 	WORD $0x4e21d404
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F4, (R16)
+	ADD R4, R5
+	FMOVS F4, (R5)
 	WORD $0x4ea1d404
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F4, (R16)
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F1, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F4, (R5)
+	ADD R4, R5
+	FMOVS F1, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform7NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F3
 	WORD $0x4ea2d426
 	WORD $0x4e22d421
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4e21d404
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F4, (R16)
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
+	FMOVQ F4, (R5)
+	ADD R4, R5
+	FMOVQ F6, (R5)
 	WORD $0x4e23d424
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F4, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F4, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F6
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F3
 	WORD $0x4ea6d422
 	WORD $0x4e26d421
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4e21d404
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F4, (R16)
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F2, (R16)
+	FMOVS F4, (R5)
+	ADD R4, R5
+	FMOVS F2, (R5)
 	WORD $0x4e23d424
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F4, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F4, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform8NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F3
 	WORD $0x4ea2d426
 	WORD $0x4e22d421
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4e21d404
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F4, (R16)
+	FMOVQ F4, (R5)
 	WORD $0x4e23d4c4
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F4, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F4, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F6
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F3
 	WORD $0x4ea6d422
 	WORD $0x4e26d421
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4e21d404
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F4, (R16)
+	FMOVS F4, (R5)
 	WORD $0x4e23d444
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F4, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F4, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform9NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
 	MOVD $pool<>+4(SB), R16
 	WORD $0x4d40ca08
 	MOVD $pool<>+8(SB), R16
@@ -3140,242 +3080,220 @@ TEXT ·transform9NEON(SB), NOSPLIT, $0-8
 	WORD $0x4d40ca0f
 	MOVD $pool<>+36(SB), R16
 	WORD $0x4d40ca10
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F3
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F4
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x6e28dc05
 	WORD $0x4eaacc45
 	WORD $0x6e29dc26
 	WORD $0x4eabcc66
 	WORD $0x4e26d4a7
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F7, (R16)
+	FMOVQ F7, (R5)
 	WORD $0x4ea6d4a7
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F7, (R16)
+	ADD R4, R5
+	FMOVQ F7, (R5)
 	WORD $0x6e2adc45
 	WORD $0x4eaccc05
 	WORD $0x6e2edc66
 	WORD $0x4eadcc26
 	WORD $0x4e26d4a7
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F7, (R16)
+	ADD R4, R5
+	FMOVQ F7, (R5)
 	WORD $0x4ea6d4a7
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F7, (R16)
+	ADD R4, R5
+	FMOVQ F7, (R5)
 	WORD $0x4ea41c85
 	WORD $0x4e2fcc05
 	WORD $0x4eb0cc45
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F5, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F5, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F3
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F4
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x6e28dc05
 	WORD $0x4eaacc45
 	WORD $0x6e29dc26
 	WORD $0x4eabcc66
 	WORD $0x4e26d4a7
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F7, (R16)
+	FMOVS F7, (R5)
 	WORD $0x4ea6d4a7
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F7, (R16)
+	ADD R4, R5
+	FMOVS F7, (R5)
 	WORD $0x6e2adc45
 	WORD $0x4eaccc05
 	WORD $0x6e2edc66
 	WORD $0x4eadcc26
 	WORD $0x4e26d4a7
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F7, (R16)
+	ADD R4, R5
+	FMOVS F7, (R5)
 	WORD $0x4ea6d4a7
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F7, (R16)
+	ADD R4, R5
+	FMOVS F7, (R5)
 	WORD $0x4ea41c85
 	WORD $0x4e2fcc05
 	WORD $0x4eb0cc45
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F5, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F5, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform10NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
 	MOVD $pool<>+40(SB), R16
 	WORD $0x4d40ca05
 	MOVD $pool<>+44(SB), R16
 	WORD $0x4d40ca06
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x6e25dc23
 	WORD $0x4e23d404
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F4, (R16)
+	FMOVQ F4, (R5)
 	WORD $0x4ea3d404
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F4, (R16)
+	ADD R4, R5
+	FMOVQ F4, (R5)
 	WORD $0x6e26dc23
 	WORD $0x4e23d404
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F4, (R16)
+	ADD R4, R5
+	FMOVQ F4, (R5)
 	WORD $0x4ea3d404
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F4, (R16)
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F1, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F4, (R5)
+	ADD R4, R5
+	FMOVQ F1, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x6e25dc23
 	WORD $0x4e23d404
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F4, (R16)
+	FMOVS F4, (R5)
 	WORD $0x4ea3d404
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F4, (R16)
+	ADD R4, R5
+	FMOVS F4, (R5)
 	WORD $0x6e26dc23
 	WORD $0x4e23d404
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F4, (R16)
+	ADD R4, R5
+	FMOVS F4, (R5)
 	WORD $0x4ea3d404
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F4, (R16)
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F1, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F4, (R5)
+	ADD R4, R5
+	FMOVS F1, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform11NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
 	MOVD $pool<>+40(SB), R16
 	WORD $0x4d40ca07
 	MOVD $pool<>+48(SB), R16
@@ -3388,234 +3306,218 @@ TEXT ·transform11NEON(SB), NOSPLIT, $0-8
 	WORD $0x4d40ca0b
 	MOVD $pool<>+60(SB), R16
 	WORD $0x4d40ca0c
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F3
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4ea01c04
 	WORD $0x4e28cc44
 	WORD $0x6e27dc25
 	WORD $0x4e29cc65
 	WORD $0x4e25d486
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
+	FMOVQ F6, (R5)
 	WORD $0x4ea5d486
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
+	ADD R4, R5
+	FMOVQ F6, (R5)
 	WORD $0x4ea01c04
 	WORD $0x4e2bcc44
 	WORD $0x6e2adc25
 	WORD $0x4e2ccc65
 	WORD $0x4e25d486
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
+	ADD R4, R5
+	FMOVQ F6, (R5)
 	WORD $0x4ea5d486
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F3, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F6, (R5)
+	ADD R4, R5
+	FMOVQ F3, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F3
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4ea01c04
 	WORD $0x4e28cc44
 	WORD $0x6e27dc25
 	WORD $0x4e29cc65
 	WORD $0x4e25d486
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
+	FMOVS F6, (R5)
 	WORD $0x4ea5d486
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
+	ADD R4, R5
+	FMOVS F6, (R5)
 	WORD $0x4ea01c04
 	WORD $0x4e2bcc44
 	WORD $0x6e2adc25
 	WORD $0x4e2ccc65
 	WORD $0x4e25d486
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
+	ADD R4, R5
+	FMOVS F6, (R5)
 	WORD $0x4ea5d486
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F3, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F6, (R5)
+	ADD R4, R5
+	FMOVS F3, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform12NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
 	MOVD $pool<>+40(SB), R16
 	WORD $0x4d40ca08
 	MOVD $pool<>+44(SB), R16
 	WORD $0x4d40ca09
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F3
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F4
 	WORD $0x4ea1d407
 	WORD $0x4e21d400
 	WORD $0x4ea3d441
 	WORD $0x4e23d442
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4e22d405
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F5, (R16)
+	FMOVQ F5, (R5)
 	WORD $0x4ea41c85
 	WORD $0x4e28cce5
 	WORD $0x4e29cc25
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F5, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F5, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F7
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F4
 	WORD $0x4ea7d403
 	WORD $0x4e27d400
 	WORD $0x4ea1d447
 	WORD $0x4e21d442
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4e22d405
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F5, (R16)
+	FMOVS F5, (R5)
 	WORD $0x4ea41c85
 	WORD $0x4e28cc65
 	WORD $0x4e29cce5
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F5, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F5, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform13NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
 	MOVD $pool<>+40(SB), R16
 	WORD $0x4d40ca08
 	MOVD $pool<>+44(SB), R16
@@ -3628,128 +3530,119 @@ TEXT ·transform13NEON(SB), NOSPLIT, $0-8
 	WORD $0x4d40ca0c
 	MOVD $pool<>+60(SB), R16
 	WORD $0x4d40ca0d
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F3
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F4
 	WORD $0x4ea1d407
 	WORD $0x4e21d400
 	WORD $0x4ea3d441
 	WORD $0x4e23d442
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4e22d405
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F5, (R16)
+	FMOVQ F5, (R5)
 	WORD $0x6e28dce5
 	WORD $0x4e29cc25
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F5, (R16)
+	ADD R4, R5
+	FMOVQ F5, (R5)
 	WORD $0x6e2adc05
 	WORD $0x4e2bcc45
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F5, (R16)
+	ADD R4, R5
+	FMOVQ F5, (R5)
 	WORD $0x4ea41c85
 	WORD $0x4e2ccce5
 	WORD $0x4e2dcc25
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F5, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F5, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F7
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F4
 	WORD $0x4ea7d403
 	WORD $0x4e27d400
 	WORD $0x4ea1d447
 	WORD $0x4e21d442
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4e22d405
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F5, (R16)
+	FMOVS F5, (R5)
 	WORD $0x6e28dc65
 	WORD $0x4e29cce5
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F5, (R16)
+	ADD R4, R5
+	FMOVS F5, (R5)
 	WORD $0x6e2adc05
 	WORD $0x4e2bcc45
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F5, (R16)
+	ADD R4, R5
+	FMOVS F5, (R5)
 	WORD $0x4ea41c85
 	WORD $0x4e2ccc65
 	WORD $0x4e2dcce5
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F5, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F5, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform14NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
 	MOVD $pool<>+64(SB), R16
 	WORD $0x4d40ca09
 	MOVD $pool<>+68(SB), R16
@@ -3774,158 +3667,145 @@ TEXT ·transform14NEON(SB), NOSPLIT, $0-8
 	WORD $0x4d40ca13
 	MOVD $pool<>+108(SB), R16
 	WORD $0x4d40ca14
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F3
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F4
-	MOVD 40(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 40(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F5
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4ea01c06
 	WORD $0x4ea9cc46
 	WORD $0x4e2acc86
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
+	FMOVQ F6, (R5)
 	WORD $0x6e2cdc46
 	WORD $0x4eaecc86
 	WORD $0x6e2bdc27
 	WORD $0x4eadcc67
 	WORD $0x4e27d4c8
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
+	ADD R4, R5
+	FMOVQ F8, (R5)
 	WORD $0x4ea7d4c8
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
+	ADD R4, R5
+	FMOVQ F8, (R5)
 	WORD $0x6e32dc86
 	WORD $0x4eb0cc46
 	WORD $0x6e31dc67
 	WORD $0x4eafcc27
 	WORD $0x4e27d4c8
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
+	ADD R4, R5
+	FMOVQ F8, (R5)
 	WORD $0x4ea7d4c8
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
+	ADD R4, R5
+	FMOVQ F8, (R5)
 	WORD $0x4ea51ca6
 	WORD $0x4e33cc26
 	WORD $0x4eb4cc66
-	MOVD 104(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F6, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F3
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F4
-	MOVD 40(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 40(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F5
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4ea01c06
 	WORD $0x4ea9cc46
 	WORD $0x4e2acc86
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
+	FMOVS F6, (R5)
 	WORD $0x6e2cdc46
 	WORD $0x4eaecc86
 	WORD $0x6e2bdc27
 	WORD $0x4eadcc67
 	WORD $0x4e27d4c8
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
+	ADD R4, R5
+	FMOVS F8, (R5)
 	WORD $0x4ea7d4c8
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
+	ADD R4, R5
+	FMOVS F8, (R5)
 	WORD $0x6e32dc86
 	WORD $0x4eb0cc46
 	WORD $0x6e31dc67
 	WORD $0x4eafcc27
 	WORD $0x4e27d4c8
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
+	ADD R4, R5
+	FMOVS F8, (R5)
 	WORD $0x4ea7d4c8
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
+	ADD R4, R5
+	FMOVS F8, (R5)
 	WORD $0x4ea51ca6
 	WORD $0x4e33cc26
 	WORD $0x4eb4cc66
-	MOVD 104(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F6, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform15NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
 	MOVD $pool<>+112(SB), R16
 	WORD $0x4d40ca06
 	MOVD $pool<>+116(SB), R16
@@ -3934,124 +3814,111 @@ TEXT ·transform15NEON(SB), NOSPLIT, $0-8
 	WORD $0x4d40ca08
 	MOVD $pool<>+124(SB), R16
 	WORD $0x4d40ca09
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F2
-	ADD R8<<0, R2, R4
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F0, (R16)
+	ADD R9<<0, R3, R5
+	FMOVQ F0, (R5)
 	WORD $0x4ea01c03
 	WORD $0x4e27cc43
 	WORD $0x6e26dc24
 	WORD $0x4e24d465
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F5, (R16)
+	ADD R4, R5
+	FMOVQ F5, (R5)
 	WORD $0x4ea4d465
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F5, (R16)
+	ADD R4, R5
+	FMOVQ F5, (R5)
 	WORD $0x4ea01c03
 	WORD $0x4e29cc43
 	WORD $0x6e28dc24
 	WORD $0x4e24d465
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F5, (R16)
+	ADD R4, R5
+	FMOVQ F5, (R5)
 	WORD $0x4ea4d465
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F5, (R16)
-	MOVD 104(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F2, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F5, (R5)
+	ADD R4, R5
+	FMOVQ F2, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F2
-	ADD R8<<0, R2, R4
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F0, (R16)
+	ADD R9<<0, R3, R5
+	FMOVS F0, (R5)
 	WORD $0x4ea01c03
 	WORD $0x4e27cc43
 	WORD $0x6e26dc24
 	WORD $0x4e24d465
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F5, (R16)
+	ADD R4, R5
+	FMOVS F5, (R5)
 	WORD $0x4ea4d465
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F5, (R16)
+	ADD R4, R5
+	FMOVS F5, (R5)
 	WORD $0x4ea01c03
 	WORD $0x4e29cc43
 	WORD $0x6e28dc24
 	WORD $0x4e24d465
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F5, (R16)
+	ADD R4, R5
+	FMOVS F5, (R5)
 	WORD $0x4ea4d465
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F5, (R16)
-	MOVD 104(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F2, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F5, (R5)
+	ADD R4, R5
+	FMOVS F2, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform16NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
 	MOVD $pool<>+112(SB), R16
 	WORD $0x4d40ca07
 	MOVD $pool<>+116(SB), R16
@@ -4064,134 +3931,121 @@ TEXT ·transform16NEON(SB), NOSPLIT, $0-8
 	WORD $0x4d40ca0b
 	MOVD $pool<>+132(SB), R16
 	WORD $0x4d40ca0c
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F3
-	ADD R8<<0, R2, R4
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F0, (R16)
+	ADD R9<<0, R3, R5
+	FMOVQ F0, (R5)
 	WORD $0x4ea01c04
 	WORD $0x4e28cc44
 	WORD $0x6e27dc25
 	WORD $0x4e29cc65
 	WORD $0x4e25d486
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
+	ADD R4, R5
+	FMOVQ F6, (R5)
 	WORD $0x4ea5d486
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
+	ADD R4, R5
+	FMOVQ F6, (R5)
 	WORD $0x4ea01c04
 	WORD $0x4e2bcc44
 	WORD $0x6e2adc25
 	WORD $0x4e2ccc65
 	WORD $0x4e25d486
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
+	ADD R4, R5
+	FMOVQ F6, (R5)
 	WORD $0x4ea5d486
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
-	MOVD 104(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F3, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F6, (R5)
+	ADD R4, R5
+	FMOVQ F3, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F3
-	ADD R8<<0, R2, R4
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F0, (R16)
+	ADD R9<<0, R3, R5
+	FMOVS F0, (R5)
 	WORD $0x4ea01c04
 	WORD $0x4e28cc44
 	WORD $0x6e27dc25
 	WORD $0x4e29cc65
 	WORD $0x4e25d486
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
+	ADD R4, R5
+	FMOVS F6, (R5)
 	WORD $0x4ea5d486
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
+	ADD R4, R5
+	FMOVS F6, (R5)
 	WORD $0x4ea01c04
 	WORD $0x4e2bcc44
 	WORD $0x6e2adc25
 	WORD $0x4e2ccc65
 	WORD $0x4e25d486
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
+	ADD R4, R5
+	FMOVS F6, (R5)
 	WORD $0x4ea5d486
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
-	MOVD 104(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F3, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F6, (R5)
+	ADD R4, R5
+	FMOVS F3, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform17NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
 	MOVD $pool<>+112(SB), R16
 	WORD $0x4d40ca09
 	MOVD $pool<>+120(SB), R16
@@ -4200,126 +4054,119 @@ TEXT ·transform17NEON(SB), NOSPLIT, $0-8
 	WORD $0x4d40ca0b
 	MOVD $pool<>+124(SB), R16
 	WORD $0x4d40ca0c
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F3
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F4
-	MOVD 40(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 40(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F5
 	WORD $0x4ea2d428
 	WORD $0x4e22d421
 	WORD $0x4ea4d462
 	WORD $0x4e24d463
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4e21d406
 	WORD $0x4e23d4c6
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
+	FMOVQ F6, (R5)
 	WORD $0x6e29dd06
 	WORD $0x4e2acc46
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
+	ADD R4, R5
+	FMOVQ F6, (R5)
 	WORD $0x4ea51ca6
 	WORD $0x4e2bcc26
 	WORD $0x4e2ccc66
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F6, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F8
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F3
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F2
-	MOVD 40(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 40(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F5
 	WORD $0x4ea8d424
 	WORD $0x4e28d421
 	WORD $0x4ea2d468
 	WORD $0x4e22d463
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4e21d406
 	WORD $0x4e23d4c6
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
+	FMOVS F6, (R5)
 	WORD $0x6e29dc86
 	WORD $0x4e2acd06
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
+	ADD R4, R5
+	FMOVS F6, (R5)
 	WORD $0x4ea51ca6
 	WORD $0x4e2bcc26
 	WORD $0x4e2ccc66
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F6, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform18NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
 	MOVD $pool<>+112(SB), R16
 	WORD $0x4d40ca09
 	MOVD $pool<>+120(SB), R16
@@ -4332,136 +4179,127 @@ TEXT ·transform18NEON(SB), NOSPLIT, $0-8
 	WORD $0x4d40ca0d
 	MOVD $pool<>+132(SB), R16
 	WORD $0x4d40ca0e
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F3
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F4
-	MOVD 40(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 40(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F5
 	WORD $0x4ea2d428
 	WORD $0x4e22d421
 	WORD $0x4ea4d462
 	WORD $0x4e24d463
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4e21d406
 	WORD $0x4e23d4c6
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
+	FMOVQ F6, (R5)
 	WORD $0x6e29dd06
 	WORD $0x4e2acc46
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
+	ADD R4, R5
+	FMOVQ F6, (R5)
 	WORD $0x6e2bdc26
 	WORD $0x4e2ccc66
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
+	ADD R4, R5
+	FMOVQ F6, (R5)
 	WORD $0x4ea51ca6
 	WORD $0x4e2dcd06
 	WORD $0x4e2ecc46
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F6, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F8
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F3
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F2
-	MOVD 40(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 40(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F5
 	WORD $0x4ea8d424
 	WORD $0x4e28d421
 	WORD $0x4ea2d468
 	WORD $0x4e22d463
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4e21d406
 	WORD $0x4e23d4c6
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
+	FMOVS F6, (R5)
 	WORD $0x6e29dc86
 	WORD $0x4e2acd06
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
+	ADD R4, R5
+	FMOVS F6, (R5)
 	WORD $0x6e2bdc26
 	WORD $0x4e2ccc66
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
+	ADD R4, R5
+	FMOVS F6, (R5)
 	WORD $0x4ea51ca6
 	WORD $0x4e2dcc86
 	WORD $0x4e2ecd06
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F6, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform19NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
 	MOVD $pool<>+136(SB), R16
 	WORD $0x4d40ca0a
 	MOVD $pool<>+140(SB), R16
@@ -4504,39 +4342,39 @@ TEXT ·transform19NEON(SB), NOSPLIT, $0-8
 	WORD $0x4d40ca1d
 	MOVD $pool<>+216(SB), R16
 	WORD $0x4d40ca1e
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F3
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F4
-	MOVD 40(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 40(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F5
-	MOVD 48(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 48(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F6
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x6e2adc07
 	WORD $0x4eaccc47
 	WORD $0x4e2ecc87
@@ -4544,13 +4382,10 @@ l3:
 	WORD $0x4eadcc68
 	WORD $0x4e2fcca8
 	WORD $0x4e28d4e9
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F9, (R16)
+	FMOVQ F9, (R5)
 	WORD $0x4ea8d4e9
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F9, (R16)
+	ADD R4, R5
+	FMOVQ F9, (R5)
 	WORD $0x6e32dc47
 	WORD $0x4eb0cc07
 	WORD $0x4eb4cc87
@@ -4558,13 +4393,11 @@ l3:
 	WORD $0x4eb1cc28
 	WORD $0x4eb5cca8
 	WORD $0x4e28d4e9
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F9, (R16)
+	ADD R4, R5
+	FMOVQ F9, (R5)
 	WORD $0x4ea8d4e9
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F9, (R16)
+	ADD R4, R5
+	FMOVQ F9, (R5)
 	WORD $0x6e36dc07
 	WORD $0x4eb8cc47
 	WORD $0x4e3acc87
@@ -4572,50 +4405,47 @@ l3:
 	WORD $0x4eb9cc68
 	WORD $0x4e3bcca8
 	WORD $0x4e28d4e9
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F9, (R16)
+	ADD R4, R5
+	FMOVQ F9, (R5)
 	WORD $0x4ea8d4e9
-	MOVD 104(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F9, (R16)
+	ADD R4, R5
+	FMOVQ F9, (R5)
 	WORD $0x4ea61cc7
 	WORD $0x4ebccc07
 	WORD $0x4e3dcc47
 	WORD $0x4ebecc87
-	MOVD 112(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F7, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F7, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F3
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F4
-	MOVD 40(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 40(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F5
-	MOVD 48(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 48(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F6
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x6e2adc07
 	WORD $0x4eaccc47
 	WORD $0x4e2ecc87
@@ -4623,13 +4453,10 @@ l4:
 	WORD $0x4eadcc68
 	WORD $0x4e2fcca8
 	WORD $0x4e28d4e9
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F9, (R16)
+	FMOVS F9, (R5)
 	WORD $0x4ea8d4e9
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F9, (R16)
+	ADD R4, R5
+	FMOVS F9, (R5)
 	WORD $0x6e32dc47
 	WORD $0x4eb0cc07
 	WORD $0x4eb4cc87
@@ -4637,13 +4464,11 @@ l4:
 	WORD $0x4eb1cc28
 	WORD $0x4eb5cca8
 	WORD $0x4e28d4e9
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F9, (R16)
+	ADD R4, R5
+	FMOVS F9, (R5)
 	WORD $0x4ea8d4e9
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F9, (R16)
+	ADD R4, R5
+	FMOVS F9, (R5)
 	WORD $0x6e36dc07
 	WORD $0x4eb8cc47
 	WORD $0x4e3acc87
@@ -4651,43 +4476,41 @@ l4:
 	WORD $0x4eb9cc68
 	WORD $0x4e3bcca8
 	WORD $0x4e28d4e9
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F9, (R16)
+	ADD R4, R5
+	FMOVS F9, (R5)
 	WORD $0x4ea8d4e9
-	MOVD 104(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F9, (R16)
+	ADD R4, R5
+	FMOVS F9, (R5)
 	WORD $0x4ea61cc7
 	WORD $0x4ebccc07
 	WORD $0x4e3dcc47
 	WORD $0x4ebecc87
-	MOVD 112(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F7, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F7, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform20NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
 	MOVD $pool<>+220(SB), R16
 	WORD $0x4d40ca07
 	MOVD $pool<>+224(SB), R16
@@ -4706,152 +4529,137 @@ TEXT ·transform20NEON(SB), NOSPLIT, $0-8
 	WORD $0x4d40ca0e
 	MOVD $pool<>+252(SB), R16
 	WORD $0x4d40ca0f
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F3
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4ea01c04
 	WORD $0x4e28cc44
 	WORD $0x6e27dc25
 	WORD $0x4e29cc65
 	WORD $0x4e25d486
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
+	FMOVQ F6, (R5)
 	WORD $0x4ea5d486
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
+	ADD R4, R5
+	FMOVQ F6, (R5)
 	WORD $0x4ea01c04
 	WORD $0x4e2bcc44
 	WORD $0x6e2adc25
 	WORD $0x4e2ccc65
 	WORD $0x4e25d486
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
+	ADD R4, R5
+	FMOVQ F6, (R5)
 	WORD $0x4ea5d486
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
+	ADD R4, R5
+	FMOVQ F6, (R5)
 	WORD $0x4ea01c04
 	WORD $0x4e2ecc44
 	WORD $0x6e2ddc25
 	WORD $0x4e2fcc65
 	WORD $0x4e25d486
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
+	ADD R4, R5
+	FMOVQ F6, (R5)
 	WORD $0x4ea5d486
-	MOVD 104(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
-	MOVD 112(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F3, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F6, (R5)
+	ADD R4, R5
+	FMOVQ F3, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F3
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4ea01c04
 	WORD $0x4e28cc44
 	WORD $0x6e27dc25
 	WORD $0x4e29cc65
 	WORD $0x4e25d486
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
+	FMOVS F6, (R5)
 	WORD $0x4ea5d486
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
+	ADD R4, R5
+	FMOVS F6, (R5)
 	WORD $0x4ea01c04
 	WORD $0x4e2bcc44
 	WORD $0x6e2adc25
 	WORD $0x4e2ccc65
 	WORD $0x4e25d486
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
+	ADD R4, R5
+	FMOVS F6, (R5)
 	WORD $0x4ea5d486
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
+	ADD R4, R5
+	FMOVS F6, (R5)
 	WORD $0x4ea01c04
 	WORD $0x4e2ecc44
 	WORD $0x6e2ddc25
 	WORD $0x4e2fcc65
 	WORD $0x4e25d486
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
+	ADD R4, R5
+	FMOVS F6, (R5)
 	WORD $0x4ea5d486
-	MOVD 104(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
-	MOVD 112(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F3, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F6, (R5)
+	ADD R4, R5
+	FMOVS F3, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform21NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
 	MOVD $pool<>+220(SB), R16
 	WORD $0x4d40ca0a
 	MOVD $pool<>+232(SB), R16
@@ -4870,37 +4678,37 @@ TEXT ·transform21NEON(SB), NOSPLIT, $0-8
 	WORD $0x4d40ca11
 	MOVD $pool<>+252(SB), R16
 	WORD $0x4d40ca12
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F3
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F4
-	MOVD 40(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 40(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F5
-	MOVD 48(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 48(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F6
 	WORD $0x4ea1d409
 	WORD $0x4e21d400
@@ -4908,59 +4716,54 @@ l3:
 	WORD $0x4e23d442
 	WORD $0x4ea5d483
 	WORD $0x4e25d484
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4e22d407
 	WORD $0x4e24d4e7
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F7, (R16)
+	FMOVQ F7, (R5)
 	WORD $0x6e2add27
 	WORD $0x4e2bcc27
 	WORD $0x4e2ccc67
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F7, (R16)
+	ADD R4, R5
+	FMOVQ F7, (R5)
 	WORD $0x6e2ddc07
 	WORD $0x4e2ecc47
 	WORD $0x4e2fcc87
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F7, (R16)
+	ADD R4, R5
+	FMOVQ F7, (R5)
 	WORD $0x4ea61cc7
 	WORD $0x4e30cd27
 	WORD $0x4e31cc27
 	WORD $0x4e32cc67
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F7, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F7, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F9
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F4
-	MOVD 40(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 40(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F3
-	MOVD 48(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 48(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F6
 	WORD $0x4ea9d405
 	WORD $0x4e29d400
@@ -4968,54 +4771,50 @@ l4:
 	WORD $0x4e21d442
 	WORD $0x4ea3d481
 	WORD $0x4e23d484
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4e22d407
 	WORD $0x4e24d4e7
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F7, (R16)
+	FMOVS F7, (R5)
 	WORD $0x6e2adca7
 	WORD $0x4e2bcd27
 	WORD $0x4e2ccc27
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F7, (R16)
+	ADD R4, R5
+	FMOVS F7, (R5)
 	WORD $0x6e2ddc07
 	WORD $0x4e2ecc47
 	WORD $0x4e2fcc87
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F7, (R16)
+	ADD R4, R5
+	FMOVS F7, (R5)
 	WORD $0x4ea61cc7
 	WORD $0x4e30cca7
 	WORD $0x4e31cd27
 	WORD $0x4e32cc27
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F7, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F7, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform22NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
 	MOVD $pool<>+256(SB), R16
 	WORD $0x4d40ca0b
 	MOVD $pool<>+260(SB), R16
@@ -5046,49 +4845,47 @@ TEXT ·transform22NEON(SB), NOSPLIT, $0-8
 	WORD $0x4d40ca18
 	MOVD $pool<>+312(SB), R16
 	WORD $0x4d40ca19
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F3
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F4
-	MOVD 40(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 40(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F5
-	MOVD 48(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 48(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F6
-	MOVD 56(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 56(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F7
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4ea01c08
 	WORD $0x4eabcc48
 	WORD $0x4e2bcc88
 	WORD $0x4ea6d508
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
+	FMOVQ F8, (R5)
 	WORD $0x6e2ddc48
 	WORD $0x4eafcc88
 	WORD $0x4e31ccc8
@@ -5096,13 +4893,11 @@ l3:
 	WORD $0x4eaecc69
 	WORD $0x4e30cca9
 	WORD $0x4e29d50a
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F10, (R16)
+	ADD R4, R5
+	FMOVQ F10, (R5)
 	WORD $0x4ea9d50a
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F10, (R16)
+	ADD R4, R5
+	FMOVQ F10, (R5)
 	WORD $0x6e33dc88
 	WORD $0x4eb2cc48
 	WORD $0x4eb2ccc8
@@ -5110,13 +4905,11 @@ l3:
 	WORD $0x4eb2cc29
 	WORD $0x4eb2cca9
 	WORD $0x4e29d50a
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F10, (R16)
+	ADD R4, R5
+	FMOVQ F10, (R5)
 	WORD $0x4ea9d50a
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F10, (R16)
+	ADD R4, R5
+	FMOVQ F10, (R5)
 	WORD $0x6e35dc48
 	WORD $0x4eb7cc88
 	WORD $0x4e39ccc8
@@ -5124,59 +4917,54 @@ l3:
 	WORD $0x4eb6cc69
 	WORD $0x4e38cca9
 	WORD $0x4e29d50a
-	MOVD 104(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F10, (R16)
+	ADD R4, R5
+	FMOVQ F10, (R5)
 	WORD $0x4ea9d50a
-	MOVD 112(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F10, (R16)
+	ADD R4, R5
+	FMOVQ F10, (R5)
 	WORD $0x4ea1d4e8
 	WORD $0x4e2bcc68
 	WORD $0x4eabcca8
-	MOVD 120(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F8, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F3
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F4
-	MOVD 40(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 40(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F5
-	MOVD 48(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 48(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F6
-	MOVD 56(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 56(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F7
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4ea01c08
 	WORD $0x4eabcc48
 	WORD $0x4e2bcc88
 	WORD $0x4ea6d508
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
+	FMOVS F8, (R5)
 	WORD $0x6e2ddc48
 	WORD $0x4eafcc88
 	WORD $0x4e31ccc8
@@ -5184,13 +4972,11 @@ l4:
 	WORD $0x4eaecc69
 	WORD $0x4e30cca9
 	WORD $0x4e29d50a
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F10, (R16)
+	ADD R4, R5
+	FMOVS F10, (R5)
 	WORD $0x4ea9d50a
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F10, (R16)
+	ADD R4, R5
+	FMOVS F10, (R5)
 	WORD $0x6e33dc88
 	WORD $0x4eb2cc48
 	WORD $0x4eb2ccc8
@@ -5198,13 +4984,11 @@ l4:
 	WORD $0x4eb2cc29
 	WORD $0x4eb2cca9
 	WORD $0x4e29d50a
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F10, (R16)
+	ADD R4, R5
+	FMOVS F10, (R5)
 	WORD $0x4ea9d50a
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F10, (R16)
+	ADD R4, R5
+	FMOVS F10, (R5)
 	WORD $0x6e35dc48
 	WORD $0x4eb7cc88
 	WORD $0x4e39ccc8
@@ -5212,42 +4996,40 @@ l4:
 	WORD $0x4eb6cc69
 	WORD $0x4e38cca9
 	WORD $0x4e29d50a
-	MOVD 104(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F10, (R16)
+	ADD R4, R5
+	FMOVS F10, (R5)
 	WORD $0x4ea9d50a
-	MOVD 112(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F10, (R16)
+	ADD R4, R5
+	FMOVS F10, (R5)
 	WORD $0x4ea1d4e8
 	WORD $0x4e2bcc68
 	WORD $0x4eabcca8
-	MOVD 120(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F8, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform23NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
 	MOVD $pool<>+0(SB), R16
 	WORD $0x4d40ca08
 	MOVD $pool<>+220(SB), R16
@@ -5264,166 +5046,149 @@ TEXT ·transform23NEON(SB), NOSPLIT, $0-8
 	WORD $0x4d40ca0e
 	MOVD $pool<>+332(SB), R16
 	WORD $0x4d40ca0f
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F3
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F4
-	ADD R8<<0, R2, R4
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F0, (R16)
+	ADD R9<<0, R3, R5
+	FMOVQ F0, (R5)
 	WORD $0x4ea01c05
 	WORD $0x4e29cc45
 	WORD $0x4e2bcc85
 	WORD $0x6e28dc26
 	WORD $0x4e2acc66
 	WORD $0x4e26d4a7
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F7, (R16)
+	ADD R4, R5
+	FMOVQ F7, (R5)
 	WORD $0x4ea6d4a7
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F7, (R16)
+	ADD R4, R5
+	FMOVQ F7, (R5)
 	WORD $0x4e22d405
 	WORD $0x4e24d4a5
 	WORD $0x4e23d426
 	WORD $0x4e26d4a7
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F7, (R16)
+	ADD R4, R5
+	FMOVQ F7, (R5)
 	WORD $0x4ea6d4a7
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F7, (R16)
+	ADD R4, R5
+	FMOVQ F7, (R5)
 	WORD $0x4ea01c05
 	WORD $0x4e2dcc45
 	WORD $0x4e2fcc85
 	WORD $0x6e2cdc26
 	WORD $0x4e2ecc66
 	WORD $0x4e26d4a7
-	MOVD 104(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F7, (R16)
+	ADD R4, R5
+	FMOVQ F7, (R5)
 	WORD $0x4ea6d4a7
-	MOVD 112(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F7, (R16)
-	MOVD 120(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F4, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F7, (R5)
+	ADD R4, R5
+	FMOVQ F4, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F3
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F4
-	ADD R8<<0, R2, R4
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F0, (R16)
+	ADD R9<<0, R3, R5
+	FMOVS F0, (R5)
 	WORD $0x4ea01c05
 	WORD $0x4e29cc45
 	WORD $0x4e2bcc85
 	WORD $0x6e28dc26
 	WORD $0x4e2acc66
 	WORD $0x4e26d4a7
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F7, (R16)
+	ADD R4, R5
+	FMOVS F7, (R5)
 	WORD $0x4ea6d4a7
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F7, (R16)
+	ADD R4, R5
+	FMOVS F7, (R5)
 	WORD $0x4e22d405
 	WORD $0x4e24d4a5
 	WORD $0x4e23d426
 	WORD $0x4e26d4a7
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F7, (R16)
+	ADD R4, R5
+	FMOVS F7, (R5)
 	WORD $0x4ea6d4a7
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F7, (R16)
+	ADD R4, R5
+	FMOVS F7, (R5)
 	WORD $0x4ea01c05
 	WORD $0x4e2dcc45
 	WORD $0x4e2fcc85
 	WORD $0x6e2cdc26
 	WORD $0x4e2ecc66
 	WORD $0x4e26d4a7
-	MOVD 104(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F7, (R16)
+	ADD R4, R5
+	FMOVS F7, (R5)
 	WORD $0x4ea6d4a7
-	MOVD 112(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F7, (R16)
-	MOVD 120(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F4, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F7, (R5)
+	ADD R4, R5
+	FMOVS F4, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform24NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
 	MOVD $pool<>+0(SB), R16
 	WORD $0x4d40ca07
 	MOVD $pool<>+220(SB), R16
@@ -5436,154 +5201,137 @@ TEXT ·transform24NEON(SB), NOSPLIT, $0-8
 	WORD $0x4d40ca0b
 	MOVD $pool<>+328(SB), R16
 	WORD $0x4d40ca0c
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F3
-	ADD R8<<0, R2, R4
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F0, (R16)
+	ADD R9<<0, R3, R5
+	FMOVQ F0, (R5)
 	WORD $0x4ea01c04
 	WORD $0x4e28cc44
 	WORD $0x6e27dc25
 	WORD $0x4e29cc65
 	WORD $0x4e25d486
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
+	ADD R4, R5
+	FMOVQ F6, (R5)
 	WORD $0x4ea5d486
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
+	ADD R4, R5
+	FMOVQ F6, (R5)
 	WORD $0x4e22d404
 	WORD $0x4e23d425
 	WORD $0x4e25d486
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
+	ADD R4, R5
+	FMOVQ F6, (R5)
 	WORD $0x4ea5d486
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
+	ADD R4, R5
+	FMOVQ F6, (R5)
 	WORD $0x4ea01c04
 	WORD $0x4e2bcc44
 	WORD $0x6e2adc25
 	WORD $0x4e2ccc65
 	WORD $0x4e25d486
-	MOVD 104(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
+	ADD R4, R5
+	FMOVQ F6, (R5)
 	WORD $0x4ea5d486
-	MOVD 112(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F6, (R16)
-	MOVD 120(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F3, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F6, (R5)
+	ADD R4, R5
+	FMOVQ F3, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F3
-	ADD R8<<0, R2, R4
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F0, (R16)
+	ADD R9<<0, R3, R5
+	FMOVS F0, (R5)
 	WORD $0x4ea01c04
 	WORD $0x4e28cc44
 	WORD $0x6e27dc25
 	WORD $0x4e29cc65
 	WORD $0x4e25d486
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
+	ADD R4, R5
+	FMOVS F6, (R5)
 	WORD $0x4ea5d486
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
+	ADD R4, R5
+	FMOVS F6, (R5)
 	WORD $0x4e22d404
 	WORD $0x4e23d425
 	WORD $0x4e25d486
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
+	ADD R4, R5
+	FMOVS F6, (R5)
 	WORD $0x4ea5d486
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
+	ADD R4, R5
+	FMOVS F6, (R5)
 	WORD $0x4ea01c04
 	WORD $0x4e2bcc44
 	WORD $0x6e2adc25
 	WORD $0x4e2ccc65
 	WORD $0x4e25d486
-	MOVD 104(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
+	ADD R4, R5
+	FMOVS F6, (R5)
 	WORD $0x4ea5d486
-	MOVD 112(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F6, (R16)
-	MOVD 120(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F3, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F6, (R5)
+	ADD R4, R5
+	FMOVS F3, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform25NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
 	MOVD $pool<>+0(SB), R16
 	WORD $0x4d40ca0b
 	MOVD $pool<>+320(SB), R16
@@ -5600,40 +5348,40 @@ TEXT ·transform25NEON(SB), NOSPLIT, $0-8
 	WORD $0x4d40ca11
 	MOVD $pool<>+332(SB), R16
 	WORD $0x4d40ca12
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F3
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F4
-	MOVD 40(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 40(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F5
-	MOVD 48(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 48(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F6
-	MOVD 56(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 56(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F7
 	WORD $0x4ea2d42a
 	WORD $0x4e22d421
@@ -5641,69 +5389,63 @@ l3:
 	WORD $0x4e24d463
 	WORD $0x4ea6d4a4
 	WORD $0x4e26d4a5
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4e21d408
 	WORD $0x4e23d508
 	WORD $0x4e25d508
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
+	FMOVQ F8, (R5)
 	WORD $0x4ea21c48
 	WORD $0x4e2bcd48
 	WORD $0x4e2ccc88
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
+	ADD R4, R5
+	FMOVQ F8, (R5)
 	WORD $0x4ea31c68
 	WORD $0x4e2dcc28
 	WORD $0x4e2ecca8
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
+	ADD R4, R5
+	FMOVQ F8, (R5)
 	WORD $0x4ea21c48
 	WORD $0x4e2fcd48
 	WORD $0x4e30cc88
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
+	ADD R4, R5
+	FMOVQ F8, (R5)
 	WORD $0x4ea31c68
 	WORD $0x4e31cc28
 	WORD $0x4e32cca8
 	WORD $0x4e27d508
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F8, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F10
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F3
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F2
-	MOVD 40(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 40(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F5
-	MOVD 48(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 48(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F4
-	MOVD 56(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 56(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F7
 	WORD $0x4eaad426
 	WORD $0x4e2ad421
@@ -5711,61 +5453,56 @@ l4:
 	WORD $0x4e22d463
 	WORD $0x4ea4d4a2
 	WORD $0x4e24d4a5
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4e21d408
 	WORD $0x4e23d508
 	WORD $0x4e25d508
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
+	FMOVS F8, (R5)
 	WORD $0x4eaa1d48
 	WORD $0x4e2bccc8
 	WORD $0x4e2ccc48
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
+	ADD R4, R5
+	FMOVS F8, (R5)
 	WORD $0x4ea31c68
 	WORD $0x4e2dcc28
 	WORD $0x4e2ecca8
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
+	ADD R4, R5
+	FMOVS F8, (R5)
 	WORD $0x4eaa1d48
 	WORD $0x4e2fccc8
 	WORD $0x4e30cc48
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
+	ADD R4, R5
+	FMOVS F8, (R5)
 	WORD $0x4ea31c68
 	WORD $0x4e31cc28
 	WORD $0x4e32cca8
 	WORD $0x4e27d508
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F8, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform26NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
 	MOVD $pool<>+0(SB), R16
 	WORD $0x4d40ca0b
 	MOVD $pool<>+320(SB), R16
@@ -5778,40 +5515,40 @@ TEXT ·transform26NEON(SB), NOSPLIT, $0-8
 	WORD $0x4d40ca0f
 	MOVD $pool<>+328(SB), R16
 	WORD $0x4d40ca10
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F3
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F4
-	MOVD 40(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 40(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F5
-	MOVD 48(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 48(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F6
-	MOVD 56(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 56(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F7
 	WORD $0x4ea2d42a
 	WORD $0x4e22d421
@@ -5819,63 +5556,58 @@ l3:
 	WORD $0x4e24d463
 	WORD $0x4ea6d4a4
 	WORD $0x4e26d4a5
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4e21d408
 	WORD $0x4e23d508
 	WORD $0x4e25d508
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
+	FMOVQ F8, (R5)
 	WORD $0x4ea21c48
 	WORD $0x4e2bcd48
 	WORD $0x4e2ccc88
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
+	ADD R4, R5
+	FMOVQ F8, (R5)
 	WORD $0x4ea31c68
 	WORD $0x4e2dcc28
 	WORD $0x4e2ecca8
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
+	ADD R4, R5
+	FMOVQ F8, (R5)
 	WORD $0x4ea21c48
 	WORD $0x4e2fcd48
 	WORD $0x4e30cc88
 	WORD $0x4e27d508
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F8, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F10
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F3
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F2
-	MOVD 40(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 40(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F5
-	MOVD 48(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 48(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F4
-	MOVD 56(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 56(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F7
 	WORD $0x4eaad426
 	WORD $0x4e2ad421
@@ -5883,55 +5615,51 @@ l4:
 	WORD $0x4e22d463
 	WORD $0x4ea4d4a2
 	WORD $0x4e24d4a5
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4e21d408
 	WORD $0x4e23d508
 	WORD $0x4e25d508
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
+	FMOVS F8, (R5)
 	WORD $0x4eaa1d48
 	WORD $0x4e2bccc8
 	WORD $0x4e2ccc48
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
+	ADD R4, R5
+	FMOVS F8, (R5)
 	WORD $0x4ea31c68
 	WORD $0x4e2dcc28
 	WORD $0x4e2ecca8
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
+	ADD R4, R5
+	FMOVS F8, (R5)
 	WORD $0x4eaa1d48
 	WORD $0x4e2fccc8
 	WORD $0x4e30cc48
 	WORD $0x4e27d508
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F8, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform27NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
 	MOVD $pool<>+0(SB), R16
 	WORD $0x4d40ca06
 	MOVD $pool<>+220(SB), R16
@@ -5940,142 +5668,125 @@ TEXT ·transform27NEON(SB), NOSPLIT, $0-8
 	WORD $0x4d40ca08
 	MOVD $pool<>+324(SB), R16
 	WORD $0x4d40ca09
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F2
-	ADD R8<<0, R2, R4
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F0, (R16)
+	ADD R9<<0, R3, R5
+	FMOVQ F0, (R5)
 	WORD $0x4ea01c03
 	WORD $0x4e27cc43
 	WORD $0x6e26dc24
 	WORD $0x4e24d465
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F5, (R16)
+	ADD R4, R5
+	FMOVQ F5, (R5)
 	WORD $0x4ea4d465
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F5, (R16)
+	ADD R4, R5
+	FMOVQ F5, (R5)
 	WORD $0x4e22d403
 	WORD $0x4e21d465
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F5, (R16)
+	ADD R4, R5
+	FMOVQ F5, (R5)
 	WORD $0x4ea1d465
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F5, (R16)
+	ADD R4, R5
+	FMOVQ F5, (R5)
 	WORD $0x4ea01c03
 	WORD $0x4e29cc43
 	WORD $0x6e28dc24
 	WORD $0x4e24d465
-	MOVD 104(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F5, (R16)
+	ADD R4, R5
+	FMOVQ F5, (R5)
 	WORD $0x4ea4d465
-	MOVD 112(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F5, (R16)
-	MOVD 120(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F2, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F5, (R5)
+	ADD R4, R5
+	FMOVQ F2, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F2
-	ADD R8<<0, R2, R4
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F0, (R16)
+	ADD R9<<0, R3, R5
+	FMOVS F0, (R5)
 	WORD $0x4ea01c03
 	WORD $0x4e27cc43
 	WORD $0x6e26dc24
 	WORD $0x4e24d465
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F5, (R16)
+	ADD R4, R5
+	FMOVS F5, (R5)
 	WORD $0x4ea4d465
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F5, (R16)
+	ADD R4, R5
+	FMOVS F5, (R5)
 	WORD $0x4e22d403
 	WORD $0x4e21d465
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F5, (R16)
+	ADD R4, R5
+	FMOVS F5, (R5)
 	WORD $0x4ea1d465
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F5, (R16)
+	ADD R4, R5
+	FMOVS F5, (R5)
 	WORD $0x4ea01c03
 	WORD $0x4e29cc43
 	WORD $0x6e28dc24
 	WORD $0x4e24d465
-	MOVD 104(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F5, (R16)
+	ADD R4, R5
+	FMOVS F5, (R5)
 	WORD $0x4ea4d465
-	MOVD 112(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F5, (R16)
-	MOVD 120(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F2, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F5, (R5)
+	ADD R4, R5
+	FMOVS F2, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform28NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
 	MOVD $pool<>+0(SB), R16
 	WORD $0x4d40ca09
 	MOVD $pool<>+220(SB), R16
@@ -6096,39 +5807,37 @@ TEXT ·transform28NEON(SB), NOSPLIT, $0-8
 	WORD $0x4d40ca11
 	MOVD $pool<>+340(SB), R16
 	WORD $0x4d40ca12
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F3
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F4
-	MOVD 40(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 40(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F5
-	ADD R8<<0, R2, R4
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F0, (R16)
+	ADD R9<<0, R3, R5
+	FMOVQ F0, (R5)
 	WORD $0x4ea01c06
 	WORD $0x4e2acc46
 	WORD $0x4e2ccc86
@@ -6136,25 +5845,21 @@ l3:
 	WORD $0x4e2bcc67
 	WORD $0x4e2dcca7
 	WORD $0x4e27d4c8
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
+	ADD R4, R5
+	FMOVQ F8, (R5)
 	WORD $0x4ea7d4c8
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
+	ADD R4, R5
+	FMOVQ F8, (R5)
 	WORD $0x4e22d406
 	WORD $0x4e24d4c6
 	WORD $0x4e23d427
 	WORD $0x4e25d4e7
 	WORD $0x4e27d4c8
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
+	ADD R4, R5
+	FMOVQ F8, (R5)
 	WORD $0x4ea7d4c8
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
+	ADD R4, R5
+	FMOVQ F8, (R5)
 	WORD $0x4ea01c06
 	WORD $0x4e2fcc46
 	WORD $0x4e31cc86
@@ -6162,46 +5867,41 @@ l3:
 	WORD $0x4e30cc67
 	WORD $0x4e32cca7
 	WORD $0x4e27d4c8
-	MOVD 104(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
+	ADD R4, R5
+	FMOVQ F8, (R5)
 	WORD $0x4ea7d4c8
-	MOVD 112(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
-	MOVD 120(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F5, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F8, (R5)
+	ADD R4, R5
+	FMOVQ F5, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F3
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F4
-	MOVD 40(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 40(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F5
-	ADD R8<<0, R2, R4
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F0, (R16)
+	ADD R9<<0, R3, R5
+	FMOVS F0, (R5)
 	WORD $0x4ea01c06
 	WORD $0x4e2acc46
 	WORD $0x4e2ccc86
@@ -6209,25 +5909,21 @@ l4:
 	WORD $0x4e2bcc67
 	WORD $0x4e2dcca7
 	WORD $0x4e27d4c8
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
+	ADD R4, R5
+	FMOVS F8, (R5)
 	WORD $0x4ea7d4c8
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
+	ADD R4, R5
+	FMOVS F8, (R5)
 	WORD $0x4e22d406
 	WORD $0x4e24d4c6
 	WORD $0x4e23d427
 	WORD $0x4e25d4e7
 	WORD $0x4e27d4c8
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
+	ADD R4, R5
+	FMOVS F8, (R5)
 	WORD $0x4ea7d4c8
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
+	ADD R4, R5
+	FMOVS F8, (R5)
 	WORD $0x4ea01c06
 	WORD $0x4e2fcc46
 	WORD $0x4e31cc86
@@ -6235,39 +5931,37 @@ l4:
 	WORD $0x4e30cc67
 	WORD $0x4e32cca7
 	WORD $0x4e27d4c8
-	MOVD 104(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
+	ADD R4, R5
+	FMOVS F8, (R5)
 	WORD $0x4ea7d4c8
-	MOVD 112(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
-	MOVD 120(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F5, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F8, (R5)
+	ADD R4, R5
+	FMOVS F5, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform29NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
 	MOVD $pool<>+0(SB), R16
 	WORD $0x4d40ca0b
 	MOVD $pool<>+320(SB), R16
@@ -6276,40 +5970,40 @@ TEXT ·transform29NEON(SB), NOSPLIT, $0-8
 	WORD $0x4d40ca0d
 	MOVD $pool<>+324(SB), R16
 	WORD $0x4d40ca0e
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F3
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F4
-	MOVD 40(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 40(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F5
-	MOVD 48(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 48(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F6
-	MOVD 56(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 56(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F7
 	WORD $0x4ea2d42a
 	WORD $0x4e22d421
@@ -6317,57 +6011,53 @@ l3:
 	WORD $0x4e24d463
 	WORD $0x4ea6d4a4
 	WORD $0x4e26d4a5
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4e21d408
 	WORD $0x4e23d508
 	WORD $0x4e25d508
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
+	FMOVQ F8, (R5)
 	WORD $0x4ea21c48
 	WORD $0x4e2bcd48
 	WORD $0x4e2ccc88
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
+	ADD R4, R5
+	FMOVQ F8, (R5)
 	WORD $0x4ea31c68
 	WORD $0x4e2dcc28
 	WORD $0x4e2ecca8
 	WORD $0x4e27d508
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F8, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F10
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F3
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F2
-	MOVD 40(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 40(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F5
-	MOVD 48(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 48(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F4
-	MOVD 56(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 56(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F7
 	WORD $0x4eaad426
 	WORD $0x4e2ad421
@@ -6375,49 +6065,46 @@ l4:
 	WORD $0x4e22d463
 	WORD $0x4ea4d4a2
 	WORD $0x4e24d4a5
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4e21d408
 	WORD $0x4e23d508
 	WORD $0x4e25d508
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
+	FMOVS F8, (R5)
 	WORD $0x4eaa1d48
 	WORD $0x4e2bccc8
 	WORD $0x4e2ccc48
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
+	ADD R4, R5
+	FMOVS F8, (R5)
 	WORD $0x4ea31c68
 	WORD $0x4e2dcc28
 	WORD $0x4e2ecca8
 	WORD $0x4e27d508
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F8, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 
 TEXT ·transform30NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $lines_from(R0), R3
+	MOVD $lines_from(R0), R2
+	MOVD lines_to(R0), R3
+	MOVD lines_toPitch(R0), R4
 	MOVD $0, R1
-	MOVD $0, R2
 	MOVD $pool<>+0(SB), R16
 	WORD $0x4d40ca0b
 	MOVD $pool<>+320(SB), R16
@@ -6438,40 +6125,40 @@ TEXT ·transform30NEON(SB), NOSPLIT, $0-8
 	WORD $0x4d40ca13
 	MOVD $pool<>+340(SB), R16
 	WORD $0x4d40ca14
-	MOVD lines_counts+0(R0), R6
+	MOVD lines_counts+0(R0), R7
 l1:
-	MOVD lines_counts+8(R0), R7
+	MOVD lines_counts+8(R0), R8
 l2:
-	MOVD $0, R8
-	MOVD lines_bytes(R0), R9
-	SUB R8, R9
-	CMP $16, R9
+	MOVD $0, R9
+	MOVD lines_bytes(R0), R10
+	SUB R9, R10
+	CMP $16, R10
 	BLT l4
 l3:
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F2
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F3
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F4
-	MOVD 40(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 40(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F5
-	MOVD 48(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 48(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F6
-	MOVD 56(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 56(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVQ (R16), F7
 	WORD $0x4ea2d42a
 	WORD $0x4e22d421
@@ -6479,75 +6166,68 @@ l3:
 	WORD $0x4e24d463
 	WORD $0x4ea6d4a4
 	WORD $0x4e26d4a5
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4e21d408
 	WORD $0x4e23d508
 	WORD $0x4e25d508
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
+	FMOVQ F8, (R5)
 	WORD $0x4ea21c48
 	WORD $0x4e2bcd48
 	WORD $0x4e2ccc88
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
+	ADD R4, R5
+	FMOVQ F8, (R5)
 	WORD $0x4ea31c68
 	WORD $0x4e2dcc28
 	WORD $0x4e2ecca8
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
+	ADD R4, R5
+	FMOVQ F8, (R5)
 	WORD $0x4ea21c48
 	WORD $0x4e2fcd48
 	WORD $0x4e30cc88
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
+	ADD R4, R5
+	FMOVQ F8, (R5)
 	WORD $0x4ea31c68
 	WORD $0x4e31cc28
 	WORD $0x4e32cca8
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
+	ADD R4, R5
+	FMOVQ F8, (R5)
 	WORD $0x4ea21c48
 	WORD $0x4e33cd48
 	WORD $0x4e34cc88
 	WORD $0x4e27d508
-	MOVD 104(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVQ F8, (R16)
-	ADD $16, R8
-	SUB $16, R9
-	CMP $16, R9
+	ADD R4, R5
+	FMOVQ F8, (R5)
+	ADD $16, R9
+	SUB $16, R10
+	CMP $16, R10
 	BGE l3
 l4:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ l5
-	ADD R8<<0, R1, R4
-	MOVD (R3), R5
-	ADD R4<<0, R5, R16
+	ADD R9<<0, R1, R5
+	MOVD (R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F0
-	MOVD 8(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 8(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F1
-	MOVD 16(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 16(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F10
-	MOVD 24(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 24(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F3
-	MOVD 32(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 32(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F2
-	MOVD 40(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 40(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F5
-	MOVD 48(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 48(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F4
-	MOVD 56(R3), R5
-	ADD R4<<0, R5, R16
+	MOVD 56(R2), R6
+	ADD R5<<0, R6, R16
 	FMOVS (R16), F7
 	WORD $0x4eaad426
 	WORD $0x4e2ad421
@@ -6555,59 +6235,52 @@ l4:
 	WORD $0x4e22d463
 	WORD $0x4ea4d4a2
 	WORD $0x4e24d4a5
-	ADD R8<<0, R2, R4
+	ADD R9<<0, R3, R5
 	WORD $0x4e21d408
 	WORD $0x4e23d508
 	WORD $0x4e25d508
-	MOVD 64(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
+	FMOVS F8, (R5)
 	WORD $0x4eaa1d48
 	WORD $0x4e2bccc8
 	WORD $0x4e2ccc48
-	MOVD 72(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
+	ADD R4, R5
+	FMOVS F8, (R5)
 	WORD $0x4ea31c68
 	WORD $0x4e2dcc28
 	WORD $0x4e2ecca8
-	MOVD 80(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
+	ADD R4, R5
+	FMOVS F8, (R5)
 	WORD $0x4eaa1d48
 	WORD $0x4e2fccc8
 	WORD $0x4e30cc48
-	MOVD 88(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
+	ADD R4, R5
+	FMOVS F8, (R5)
 	WORD $0x4ea31c68
 	WORD $0x4e31cc28
 	WORD $0x4e32cca8
-	MOVD 96(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
+	ADD R4, R5
+	FMOVS F8, (R5)
 	WORD $0x4eaa1d48
 	WORD $0x4e33ccc8
 	WORD $0x4e34cc48
 	WORD $0x4e27d508
-	MOVD 104(R3), R5
-	ADD R4<<0, R5, R16
-	FMOVS F8, (R16)
-	ADD $4, R8
-	SUB $4, R9
+	ADD R4, R5
+	FMOVS F8, (R5)
+	ADD $4, R9
+	SUB $4, R10
 	JMP l4
 l5:
 	MOVD lines_fromSteps+8(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+8(R0), R16
-	ADD R16, R2
-	SUBS $1, R7
+	ADD R16, R3
+	SUBS $1, R8
 	BGT l2
 	MOVD lines_fromSteps+0(R0), R16
 	ADD R16, R1
 	MOVD lines_toSteps+0(R0), R16
-	ADD R16, R2
-	SUBS $1, R6
+	ADD R16, R3
+	SUBS $1, R7
 	BGT l1
 	RET
 

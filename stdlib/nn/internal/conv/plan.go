@@ -22,6 +22,7 @@ type method struct {
 	slices               int // of the tiles, each with its own sum of the weights' gradient: 1 or even
 }
 
+func (m *method) lanes() int       { return recipe.Lanes(m.set) }
 func (m *method) points() int      { return m.vertical.Points * m.horizontal.Points }
 func (m *method) tilesAcross() int { return ceilDiv(m.columns.results, m.horizontal.Outputs) }
 func (m *method) tilesDown() int   { return ceilDiv(m.rows.results, m.vertical.Outputs) }
@@ -29,7 +30,7 @@ func (m *method) tileCount() int   { return m.batch * m.tilesDown() * m.tilesAcr
 
 // pitch pads a row to whole vectors, and so that rows do not crowd into a few sets of the cache.
 func (m *method) pitch(values int) int {
-	values = roundUp(values, recipe.Lanes(m.set))
+	values = roundUp(values, m.lanes())
 	if values%128 == 0 {
 		values += lineValues
 	}
@@ -185,10 +186,10 @@ func (m *method) evenly(g *image, width int) bool {
 // nearPitch is the longest pitch at which a matrix that is read many times is read where it lies.
 const nearPitch = 384
 
-func (m *method) wholeVectors() bool { return m.out%recipe.Lanes(m.set) == 0 }
+func (m *method) wholeVectors() bool { return m.out%m.lanes() == 0 }
 
 func (m *method) readsSourceInPlace() bool {
-	once := !m.gradient && m.width <= 4*recipe.Lanes(m.set)
+	once := !m.gradient && m.width <= 4*m.lanes()
 	return m.rows.taps*m.columns.taps == 1 && m.evenly(&m.source, m.in) && (m.source.step <= nearPitch || once)
 }
 
@@ -217,7 +218,11 @@ func newPlan(m method) *plan {
 	if m.folded() {
 		p.origins = m.origins()
 	}
-	p.layOut()
+	if m.overlay != nil {
+		p.layOutOverlay()
+	} else {
+		p.layOut()
+	}
 	return p
 }
 

@@ -2,8 +2,6 @@ package conv
 
 import (
 	"unsafe"
-
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/conv/recipe"
 )
 
 // Transforms wait on memory while products leave it idle, so the products prefetch what the next
@@ -14,22 +12,39 @@ const cachedValues = 64 << 10
 
 const regionSize = int(unsafe.Sizeof(region{}))
 
-// foreseeMatrix has the next products prefetch the matrix that starts at an address.
-func (w *worker) foreseeMatrix(at address, wanted bool) {
-	w.factors.soon, w.factors.soonStep = w.zero, 0
-	if kB==0 && wanted && w.weightStack.point*w.points()*len(w.chunks) > cachedValues {
-		w.factors.soon, w.factors.soonStep = at, 4*lineValues
-	}
+// A stream is a stretch of memory that is prefetched steadily through the products of some points. That
+// is gentler than a region's bursts, of which the processor drops what it has no room for.
+type stream struct {
+	start         address
+	values        int
+	until, stride int // the point at which it ends, and the bytes for each step of a product
 }
 
-// foresee adds rows of values to the regions, if there is room.
+// A forecast lists the streams for one block's products.
+type forecast struct {
+	streams     [3]stream
+	next, count int
+}
+
+func (w *worker) forget() { w.count, w.next, w.factors.nextRegion, w.factors.endRegion = 0, 0, 0, 0 }
+
+// foresee adds rows of values to what is prefetched.
 func (w *worker) foresee(start address, rows, pitch, width int) {
+	if 2*width > pitch && w.count < len(w.streams) {
+		w.streams[w.count] = stream{start: start, values: (rows-1)*pitch + width}
+		w.count++
+		return
+	}
+	w.addRegion(start, rows, pitch, width)
+}
+
+func (w *worker) addRegion(start address, rows, pitch, width int) {
 	f := &w.factors
-	if width >= pitch || rows == 1 {
+	if width >= pitch {
 		const row = 4 * lineValues
 		rows, pitch, width = ceilDiv((rows-1)*pitch+width, row), row, row
 	}
-	if i := f.endRegion / regionSize; i < len(f.regions) && rows > 0 {
+	if i := f.endRegion / regionSize; i < len(f.regions) {
 		f.regions[i] = region{start: start, pitch: 4 * pitch, rows: rows, lines: ceilDiv(width, lineValues)}
 		f.endRegion += regionSize
 	}
@@ -41,9 +56,9 @@ func (w *worker) foreseeTiles(base address, g *image, tile, tiles, width int) {
 	if size <= cachedValues || g.rows*g.rowPitch != g.imagePitch || g.rowPitch != g.rowLength {
 		return
 	}
-	units := float64(size/g.step) / float64(w.tiles)
+	units := float64(size) / float64(g.step*w.tiles)
 	first, end := int(units*float64(tile)), int(units*float64(min(tile+tiles, w.tiles)))
-	if first < end {
+	if first < end && (end-first)*width <= 2*cachedValues {
 		w.foresee(base.plus(first*g.step), end-first, g.step, width)
 	}
 }
@@ -63,12 +78,12 @@ func (w *worker) sourceBelow() address {
 
 // foreseeConvolution plans the prefetches for one chunk's products.
 func (w *worker) foreseeConvolution(chunk, tile, tiles, first, width int) {
-	w.factors.nextRegion, w.factors.endRegion = 0, 0
+	w.forget()
 	if next := chunk + 1; next < len(w.chunks) && !w.prepares && w.weightCount() > cachedValues {
 		w.foreseeWeights(&w.chunks[next], first, width)
 	}
 	low, high := tile+tiles*chunk/len(w.chunks), tile+tiles*(chunk+1)/len(w.chunks)
-	if tiles*w.source.step*w.horizontal.Outputs*w.vertical.Outputs <= cachedValues {
+	if tiles*w.source.step*w.horizontal.Outputs*w.vertical.Outputs <= 2*cachedValues {
 		ahead := w.lead()
 		w.foreseeTiles(w.sourceBelow(), &w.source, low+ahead, high-low, w.source.step)
 		if !w.resultInPlace {
@@ -79,7 +94,7 @@ func (w *worker) foreseeConvolution(chunk, tile, tiles, first, width int) {
 			w.foreseeTiles(w.addend.plus(first), &w.result, low+ahead, high-low, width)
 		}
 	}
-	w.pace(tiles, width)
+	w.pace(tiles, w.chunks[chunk].depth, width)
 }
 
 func (w *worker) foreseeWeights(c *chunk, first, width int) {
@@ -96,32 +111,61 @@ func (w *worker) foreseeWeights(c *chunk, first, width int) {
 	}
 }
 
-// foreseeGradient plans the prefetches for one block's products.
+// foreseeGradient plans the prefetches for one block's products. The last block looks to the gradient's
+// own place instead.
 func (w *worker) foreseeGradient(c *chunk, tile, tiles, first, width int) {
-	w.factors.nextRegion, w.factors.endRegion = 0, 0
+	w.forget()
 	if p := &c.pieces[0]; len(w.chunks) == 1 || w.rows.stride*w.columns.stride == 1 {
 		w.foreseeTiles(w.sourceBelow().plus(p.channel), &w.source, tile+w.lead(), tiles, max(p.width, w.source.step-w.in+p.width))
 	}
 	w.foreseeTiles(w.resultAt.plus(first), &w.result, tile+w.lead(), tiles, width)
-	w.pace(c.depth, width)
+	if tile+tiles == w.tiles && w.slices == 1 && w.weightCount() > cachedValues {
+		w.weightsAt = w.target
+		w.foreseeWeights(c, first, width)
+	}
+	w.pace(c.depth, tiles, width)
 }
 
-// pace spreads the regions over the products of all points, each of so many rows and columns.
-func (w *worker) pace(rows, columns int) {
-	regions := w.factors.regions[:w.factors.endRegion/regionSize]
-	if kA==1 { w.factors.endRegion=0; return }
-	if len(regions) == 0 {
+// pace spreads the prefetches over the products of all points, each of these dimensions.
+func (w *worker) pace(rows, depth, columns int) {
+	f := &w.factors
+	if f.soon, f.soonStep = w.zero, 0; w.count+f.endRegion == 0 {
 		return
 	}
-	lines := 0
+	vectors, widest, points := ceilDiv(columns, w.lanes()), w.blocks[0], w.points()
+	height := min(widest.Rows*widest.Vectors/min(vectors, widest.Vectors), 12)
+	blocks := ceilDiv(vectors, widest.Vectors) * ceilDiv(rows, height) // at each point
+
+	// A stream has whole points, and at most a line for each step. What does not fit becomes a region.
+	values, point := 0, 0
+	for _, s := range w.streams[:w.count] {
+		values += s.values
+	}
+	for i := range w.count {
+		s := &w.streams[i]
+		share := min(ceilDiv(points*s.values, values), points-point)
+		steps := share * blocks * depth
+		point += share
+		s.until, s.stride = point, min(ceilDiv(4*s.values, max(steps, 1)), 4*lineValues)
+		if done := steps * lineValues; done < s.values {
+			w.addRegion(s.start.plus(done), 1, 0, s.values-done)
+		}
+	}
+
+	regions, lines := f.regions[:f.endRegion/regionSize], 0
 	for _, r := range regions {
 		lines += r.rows * r.lines
 	}
-	vectors, widest := ceilDiv(columns, recipe.Lanes(w.set)), w.blocks[0]
-	height := min(widest.Rows*widest.Vectors/min(vectors, widest.Vectors), 12)
-	blocks := w.points() * ceilDiv(vectors, widest.Vectors) * (rows / height)
-	perBlock := ceilDiv(lines, max(blocks-len(regions)/2, 1))
+	perBlock := ceilDiv(lines, max(points*blocks-len(regions)/2, 1))
 	for i := range regions {
 		regions[i].rate = min(ceilDiv(perBlock, regions[i].lines), regions[i].rows)
+	}
+}
+
+// reach starts the stream, if any, that is due at a point.
+func (w *worker) reach(point int) {
+	if w.next < w.count && (w.next == 0 || w.streams[w.next-1].until == point) {
+		w.factors.soon, w.factors.soonStep = w.streams[w.next].start, w.streams[w.next].stride
+		w.next++
 	}
 }

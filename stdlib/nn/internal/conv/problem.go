@@ -10,7 +10,9 @@ type problem struct {
 	rows, columns  extent
 	source, result image
 	weights        filter
-	gaps           bool // some taps are left out, since they never meet the image
+	gaps           bool     // some taps are left out, since they never meet the image
+	swapped        bool     // the gradient is that of the mirrored layer, from y to x
+	overlay        *overlay // if set, the problem is only its product
 }
 
 // An extent is one axis of a problem.
@@ -95,6 +97,12 @@ func (l line) trimmed() line {
 
 // problems returns the parts of a pass. If the fold is not zero, they are folded.
 func (l layer) problems(op ir.Op, f fold) (problems []problem) {
+	if f.overlaid {
+		return l.overlaid(op)
+	}
+	if f.swapped {
+		return l.swapped(f)
+	}
 	source, result := l.x, l.y
 	rows := []line{forwardLine(l.x[1], l.y[1], l.Height, l.StrideY, l.Top)}
 	columns := []line{forwardLine(l.x[2], l.y[2], l.Width, l.StrideX, l.Left)}

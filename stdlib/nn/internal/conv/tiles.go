@@ -43,7 +43,7 @@ func (w *worker) blank(to address, outer, outerPitch, inner, innerPitch, width i
 		return
 	}
 	l := &w.lines
-	l.from[0], l.to[0], l.fromSteps, l.toSteps = w.zero, to, steps{}, stepsFor(outerPitch, innerPitch, inner)
+	l.from[0], l.to, l.fromSteps, l.toSteps = w.zero, to, steps{}, stepsFor(outerPitch, innerPitch, inner)
 	w.box(outer, inner, width)
 	transform(w.set, 0, l)
 }
@@ -66,9 +66,7 @@ func (w *worker) gather(to stack, v *view, tile, tiles int) {
 			for i := range v.horizontal.In {
 				l.from[i] = strip.plus(i * strip.pitch)
 			}
-			for i := range v.horizontal.Out {
-				l.to[i] = to.plus(i * to.point)
-			}
+			l.to, l.toPitch = to.address, 4*to.point
 			l.fromSteps = stepsFor(strip.point, outputs*strip.pitch, r.count)
 			l.toSteps = stepsFor(v.horizontal.Out*to.point, to.pitch, r.count)
 			w.box(points, r.count, v.width)
@@ -115,9 +113,7 @@ func (w *worker) gatherColumns(to stack, v *view, r run, units int, flat bool) {
 		}
 		row += v.rowStride
 	}
-	for i := range points {
-		l.to[i] = to.plus(i * to.point)
-	}
+	l.to, l.toPitch = to.address, 4*to.point
 	transform(w.set, v.vertical.Variant, l)
 }
 
@@ -141,9 +137,7 @@ func (w *worker) scatter(from stack, first, width, tile, tiles int) {
 			for i := range h.Points {
 				l.from[i] = from.plus(i * from.point)
 			}
-			for i := range h.Outputs {
-				l.to[i] = strip.plus(i * strip.pitch)
-			}
+			l.to, l.toPitch = strip.address, 4*strip.pitch
 			l.fromSteps = stepsFor(h.Points*from.point, from.pitch, r.count)
 			l.toSteps = stepsFor(strip.point, h.Outputs*strip.pitch, r.count)
 			w.box(v.Points, r.count, width)
@@ -178,9 +172,7 @@ func (w *worker) emit(o *outlet, matrix *recipe.Matrix, strip stack, channel int
 		for i := range matrix.In {
 			l.from[i] = strip.plus(i * strip.point)
 		}
-		for i := range matrix.Out {
-			l.to[i] = to.plus(i * to.point)
-		}
+		l.to, l.toPitch = to.address, 4*to.point
 		l.fromSteps, l.toSteps = steps{0, 4 * strip.pitch}, steps{0, 4 * to.pitch}
 		w.box(1, o.units, o.width)
 		transform(w.set, matrix.Variant, l)
@@ -188,6 +180,11 @@ func (w *worker) emit(o *outlet, matrix *recipe.Matrix, strip stack, channel int
 			return
 		}
 	}
+	w.finish(o, strip, channel)
+}
+
+// finish writes a strip's points to the outlet's rows, with the addend and the bias.
+func (w *worker) finish(o *outlet, strip stack, channel int) {
 	t := terms{
 		to: w.target.plus(o.at), x: strip.address, y: w.zero, z: w.zero, counts: [2]int{o.rows, o.units}, bytes: 4 * o.width,
 		toSteps: stepsFor(o.rowPitch, o.step, o.units), xSteps: stepsFor(strip.point, strip.pitch, o.units),

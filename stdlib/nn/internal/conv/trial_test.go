@@ -59,7 +59,8 @@ func randomLayer(random *rand.Rand, mostOperations float64) layer {
 
 // randomMethods draws from all that the chooser would weigh.
 func randomMethods(random *rand.Rand, c *chooser) (methods []method) {
-	for _, p := range c.problems(c.op, pick(random, fold{}, pick(random, c.folds()...))) {
+	folds := c.folds() // with the overlay second, if there is one
+	for _, p := range c.problems(c.op, pick(random, fold{}, pick(random, folds...), folds[min(1, len(folds)-1)])) {
 		var chosen method
 		seen := 0
 		for m := range c.methods(p) {
@@ -177,6 +178,9 @@ func worstError(got []float32, want []float64) float64 {
 
 func describe(k *Kernel) (text string) {
 	for _, p := range k.plans {
+		if p.overlay != nil {
+			return fmt.Sprintf("[%v overlay]", p.set)
+		}
 		text += fmt.Sprintf("[%v F(%d,%d)×F(%d,%d) %d→%d, block %d×%d×%d, %d slices] ", p.set, p.vertical.Outputs, p.vertical.Taps,
 			p.horizontal.Outputs, p.horizontal.Taps, p.in, p.out, p.height, p.depth, p.width, p.slices)
 	}

@@ -50,9 +50,7 @@ func (w *worker) gatherWeights(to stack, piece *piece, first, width int) {
 					l.from[u] = from.at(tap, channel, 0).plus(u * rowPitch)
 				}
 			}
-			for e := range v.Points {
-				l.to[e] = strip.at(e, tap*channels, 0)
-			}
+			l.to, l.toPitch = strip.at(0, tap*channels, 0), 4*strip.point
 			transform(w.set, v.Weights.Variant, l)
 		}
 		if h.Points == 1 {
@@ -64,9 +62,7 @@ func (w *worker) gatherWeights(to stack, piece *piece, first, width int) {
 				l.from[tap] = strip.at(0, tap*channels, 0)
 			}
 		}
-		for f := range h.Points {
-			l.to[f] = to.at(f, channel, 0)
-		}
+		l.to, l.toPitch = to.at(0, channel, 0), 4*to.point
 		l.fromSteps, l.toSteps = stepsFor(strip.point, strip.pitch, channels), stepsFor(h.Points*to.point, to.pitch, channels)
 		w.box(livePoints(v, piece.row), channels, width)
 		transform(w.set, h.Weights.Variant, l)
@@ -104,9 +100,7 @@ func (w *worker) scatterWeights(from stack, piece *piece, first, width int) {
 			for f := range h.Points {
 				l.from[f] = from.at(f, channel, 0)
 			}
-			for tap := range h.Taps {
-				l.to[tap] = strip.at(0, tap*channels, 0)
-			}
+			l.to, l.toPitch = strip.address, 4*channels*row
 			l.fromSteps, l.toSteps = stepsFor(h.Points*from.point, from.pitch, channels), stepsFor(strip.point, row, channels)
 			w.box(livePoints(v, piece.row), channels, width)
 			transform(w.set, h.WeightsBack.Variant, l)

@@ -2,8 +2,6 @@ package conv
 
 import (
 	"context"
-
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/conv/recipe"
 )
 
 // arrays are where one run of a plan finds its operands. Those that are absent are 0.
@@ -17,6 +15,7 @@ type arrays struct {
 type worker struct {
 	*plan
 	arrays
+	forecast
 	memory, zero address
 	lines        lines
 	factors      factors
@@ -125,7 +124,7 @@ func (w *worker) convolve(ctx context.Context, tileBlock, outBlock int) {
 				if i == 0 {
 					addend = start
 				}
-				w.foreseeMatrix(weights.at(point+1, 0, 0), w.prepares && w.points() > 1)
+				w.reach(point)
 				for _, s := range w.liveSpans(c, e, f) {
 					w.multiply(to, addend, sources.at(point, 0, s.at), sources.pitch, 1, weights.at(point, s.at, 0), weights.pitch, tiles, s.length, width)
 					addend = to
@@ -152,7 +151,7 @@ func (w *worker) addGradient(c *chunk, tileBlock, outBlock int, start bool) {
 	for e := range w.vertical.Points {
 		for f := range w.horizontal.Points {
 			point := e*w.horizontal.Points + f
-			w.foreseeMatrix(sums.at(point+1, 0, 0), w.points() > 1)
+			w.reach(point)
 			for _, s := range w.liveSpans(c, e, f) {
 				to, addend := stack{sums.at(point, s.at, 0), sums.pitch, 0}, stack{}
 				if !start {
@@ -166,7 +165,7 @@ func (w *worker) addGradient(c *chunk, tileBlock, outBlock int, start bool) {
 
 // multiply sets to = a·b + addend, with the columns rounded up to whole vectors.
 func (w *worker) multiply(to, addend stack, a address, aRow, aStep int, b address, bStep, rows, depth, columns int) {
-	f, lanes := &w.factors, recipe.Lanes(w.set)
+	f, lanes := &w.factors, w.lanes()
 	f.aRow, f.aStep, f.bStep, f.cRow, f.addendRow, f.depth = 4*aRow, 4*aStep, 4*bStep, 4*to.pitch, 4*addend.pitch, depth
 	for column := 0; column < columns; {
 		variant := 0

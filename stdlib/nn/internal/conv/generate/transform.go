@@ -60,9 +60,8 @@ func transpose(a *gen.Asm, _ int) {
 
 func transform(a *gen.Asm, variant int) {
 	matrix := recipe.Toom().Matrices[variant]
-	from, to, table, at, pointer := a.Reg(), a.Reg(), a.ArgAddress("from"), a.Reg(), a.Reg()
+	from, table, to, pitch, at, pointer := a.Reg(), a.ArgAddress("from"), a.Arg("to"), a.Arg("toPitch"), a.Reg(), a.Reg()
 	a.Copy(from, 0)
-	a.Copy(to, 0)
 	c := combiner{Asm: a, inputs: a.Vecs(matrix.In), even: a.Vec(), odd: a.Vec(), spare: a.Vec()}
 	rows := make([][]float32, matrix.Out)
 	for i, row := range matrix.Rows {
@@ -84,8 +83,10 @@ func transform(a *gen.Asm, variant int) {
 		}
 		a.Address(at, gen.Indexed(to, within))
 		c.apply(rows, func(i int, v gen.Vec) {
-			a.Read(pointer, gen.At(table, 8*(recipe.MaxPoints+i))) // to follows from
-			a.Store(gen.Indexed(pointer, at), v)
+			if i > 0 {
+				a.Advance(at, pitch)
+			}
+			a.Store(gen.At(at, 0), v)
 		})
 	})
 }

@@ -132,21 +132,6 @@ func (a *Asm) Sweep(offset Reg, end Operand, body func()) {
 		a.Advance(offset, bytes)
 		a.Retreat(left, bytes)
 	}
-	if a.Set == simd.AVX512 { // masks cost nothing, so one copy of the body serves
-		a.emit("KXNORW", "K0", "K0", "K1")
-		a.Mark(top)
-		a.JumpIf(left, GreaterOrEqual, a.Bytes, rest)
-		a.emit("SHRQ", 2, left)
-		a.emit("MOVL", -1, "AX")
-		a.emit("BZHIQ", left, "AX", "AX")
-		a.emit("KMOVW", "AX", "K1")
-		a.Mark(rest)
-		a.partial = true
-		step(a.Bytes)
-		a.partial = false
-		a.emit("JGT", top)
-		return
-	}
 	a.JumpIf(left, Less, a.Bytes, rest)
 	a.Mark(top)
 	step(a.Bytes)
@@ -154,10 +139,17 @@ func (a *Asm) Sweep(offset Reg, end Operand, body func()) {
 	a.Mark(rest)
 	a.JumpIf(left, Equal, 0, done)
 	a.partial = true
-	if a.arm() {
+	switch a.Set {
+	case simd.NEON:
 		step(4)
 		a.Jump(rest)
-	} else {
+	case simd.AVX512:
+		a.emit("SHRQ", 2, left)
+		a.emit("MOVL", -1, "AX")
+		a.emit("BZHIQ", left, "AX", "AX")
+		a.emit("KMOVW", "AX", "K1")
+		body()
+	default:
 		a.mask = a.Vec()
 		ones := slices.Repeat([]uint32{math.MaxUint32}, a.Lanes)
 		a.emit("LEAQ", a.pooled(append(ones, make([]uint32, a.Lanes)...)...), "AX")
