@@ -115,8 +115,14 @@ func (c *chooser) methods(p problem) iter.Seq[*method] {
 		horizontals := c.schemes(p.columns)
 		for _, m.vertical = range c.schemes(p.rows) {
 			for _, m.horizontal = range horizontals {
-				m.shortSums = c.Causal && !m.gradient && (!m.vertical.Local() || !m.horizontal.Local())
+				local := m.vertical.Local() && m.horizontal.Local()
+				m.shortSums, m.bfloat16 = c.Causal && !m.gradient && !local, false
 				if !m.eachBlocking(yield) {
+					return
+				}
+				// Larger tiles would magnify bfloat16's rounding about fivefold.
+				m.bfloat16 = c.BFloat16 && c.set.BFloat16() && local && p.overlay == nil
+				if m.bfloat16 && !m.eachBlocking(yield) {
 					return
 				}
 			}

@@ -12,7 +12,9 @@ import (
 
 // Options change how a [Kernel] computes.
 type Options struct {
-	Training, BFloat16 bool // as in [ir.Options]
+	Training bool // as in [ir.Options]
+	// BFloat16 lets the operands of the products be rounded to bfloat16, where that is the quicker way.
+	BFloat16 bool
 	// Frozen says that the weights seldom change. The caller then keeps [Kernel.Prepared] values for the
 	// kernel, and calls [Kernel.Prepare] whenever the weights have changed.
 	Frozen bool

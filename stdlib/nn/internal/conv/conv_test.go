@@ -23,9 +23,13 @@ func TestEveryMethodMatchesTheDefinition(t *testing.T) {
 		for _, op := range passes {
 			trial := newTrial(random, op, l)
 			trial.addEpilogue(random)
+			bfloat16 := random.IntN(4) == 0
+			if bfloat16 {
+				trial.useWholeNumbers(random)
+			}
 			want := trial.expected()
 			for _, set := range simd.Available() {
-				options := Options{Frozen: random.IntN(3) == 0}
+				options := Options{Frozen: random.IntN(3) == 0, BFloat16: bfloat16}
 				k := newKernel(op, l, randomMethods(random, &chooser{op, l.flattened(), options, set}))
 				if worst := worstError(trial.run(t, k, threads, random.IntN(3) > 0), want); !(worst < 1e-4) {
 					t.Fatalf("seed %d, pass %d of %+v, by %s: error %g", seed, op, l, describe(k), worst)
@@ -96,8 +100,9 @@ func TestCausalLayersReadOnlyTheirWindows(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 3))
 		l := randomLayer(random, 1e6)
 		l.Causal = true
+		options := pick(random, Options{}, Options{Frozen: true}, Options{Training: true, BFloat16: true})
 		op, set := pick(random, ir.Conv, ir.ConvInput), pick(random, simd.Available()...)
-		k := newKernel(op, l, randomMethods(random, &chooser{op, l.flattened(), Options{}, set}))
+		k := newKernel(op, l, randomMethods(random, &chooser{op, l.flattened(), options, set}))
 		if leak := newTrial(random, op, l).spoiled(t, random, k, threads, func() float32 { return float32(math.NaN()) }); leak != 0 {
 			t.Fatalf("seed %d, pass %d of %+v, by %s: a pixel reaches beyond its windows", seed, op, l, describe(k))
 		}
@@ -116,6 +121,27 @@ func TestCausalLayersLeakOnlyRoundingInTraining(t *testing.T) {
 	}
 	if !(worst > 0 && worst <= 5e-6) {
 		t.Errorf("the leak is %g of the outputs' size; it should be above 0 and at most 5e-6", worst)
+	}
+}
+
+func TestBFloat16RoundsNoMoreThanItMust(t *testing.T) {
+	random, threads := rand.New(rand.NewPCG(8, 8)), newTeam(t, 2)
+	for _, l := range []layer{causal(same(1, 16, 128, 128, 2, 2, 1)), same(3, 11, 255, 128, 1, 1, 1)} {
+		for _, op := range passes {
+			trial, k := newTrial(random, op, l), New(op, l.x, l.w, l.y, l.Window, Options{BFloat16: true})
+			if l.Height == 1 && k.plans[0].bfloat16 != simd.Level().BFloat16() {
+				t.Errorf("pass %d of %+v is done by %s", op, l, describe(k))
+			}
+			got, want := trial.run(t, k, threads, true), trial.expected()
+			var wrong, size float64
+			for i, w := range want {
+				wrong, size = wrong+math.Pow(float64(got[i])-w, 2), size+w*w
+			}
+			// Rounding two factors to 8 bits gives 0.6/256, and F(2,2) doubles the variance on each axis.
+			if relative := math.Sqrt(wrong / size); !(relative < 1.3/256) {
+				t.Errorf("pass %d of %+v, by %s: error %g", op, l, describe(k), relative)
+			}
+		}
 	}
 }
 

@@ -40,11 +40,12 @@ const (
 	narrowAdds
 	rereadNear
 	overlaid
+	pairs
 	workKinds
 )
 
 // cycles is the price of each kind of work, fitted to one core of a Zen 5 with AVX-512.
-var cycles = [workKinds]float64{0.48, 0.03, 0.3, 50, 2, 1.8, 25, 2, 4.5, 0.3, 1.3, 0.7, 1, 6, 2, 9, 35, 2, 170, 2.4, 22, 0.09, 4, 4}
+var cycles = [workKinds]float64{0.48, 0.03, 0.3, 50, 2, 1.8, 25, 2, 4.5, 0.3, 1.3, 0.7, 1, 6, 2, 9, 35, 2, 170, 2.4, 22, 0.09, 4, 8, 4}
 
 // cost estimates the cycles that a method takes, with a charge for tasks too few to share out.
 func (m *method) cost() float64 {
@@ -77,15 +78,26 @@ func (m *method) work() (work [workKinds]float64, tasks int) {
 		rows, sums = depth, weights*float64(tileBlocks)
 	}
 	blockHeight := float64(rows) / float64(ceilDiv(rows, min(24/blockWidth, 12)))
-	add(multiplyAdds, tiles*weights)
+	products := tiles * weights
+	if m.bfloat16 {
+		products /= 2
+		add(pairs, tiles*float64(m.products*ceilDiv(m.in, 2*lanes)*outBlocks))
+		add(transformCalls, float64(2*tileBlocks*chunks*points*outBlocks))
+		if m.gradient {
+			add(pairs, tiles*float64(points*chunks)*out/2)
+		} else if !m.preparesWeights(m.parts * m.in) {
+			add(pairs, float64(tileBlocks)*weights/2)
+		}
+	}
+	add(multiplyAdds, products)
 	if m.shortSums {
 		add(blockStores, sums*float64(ceilDiv(depth, shortSum)-1)/2)
 	}
-	add(blockLoads, tiles*weights*(1/float64(blockWidth)+1/blockHeight))
+	add(blockLoads, products*(1/float64(blockWidth)+1/blockHeight))
 	add(blockStores, sums)
 	add(blockCount, sums/blockHeight/float64(blockWidth))
 	if blockWidth == 1 {
-		add(narrowAdds, tiles*weights)
+		add(narrowAdds, products)
 	}
 	add(productCalls, float64(tileBlocks*chunks*points*ceilDiv(ceilDiv(m.out, lanes), blockWidth)))
 

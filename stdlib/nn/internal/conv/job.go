@@ -153,6 +153,9 @@ func (j *job) Do(thread, index int) {
 	case preparing:
 		c, outBlock := &j.chunks[index%len(j.chunks)], index/len(j.chunks)
 		w.gatherChunkWeights(w.preparedStack(c, outBlock), c, outBlock)
+		if _, width := j.outputs(outBlock); j.bfloat16 {
+			w.pairPrepared(w.preparedStack(c, outBlock), c, width)
+		}
 	case convolving:
 		w.convolve(j.ctx, index%j.tileBlocks, index/j.tileBlocks)
 	case overlaying:
@@ -190,7 +193,7 @@ func (j *job) sumSlices(first int) {
 	}
 	for i := 0; i < j.slices; i += 2 {
 		t.y, t.z = slice(i), slice(i+1)
-		sum(j.set, &t)
+		combine(j.set, adding, &t)
 		t.x = t.to
 	}
 }

@@ -119,7 +119,13 @@ type terms struct {
 	bytes                           int
 }
 
-func sumPlain(t *terms) {
+// The variants of combine. Pairing takes only x and y, and needs [simd.Set.BFloat16].
+const (
+	adding = iota
+	pairing
+)
+
+func combinePlain(_ int, t *terms) {
 	for row := range t.counts[0] * t.counts[1] {
 		for at := 0; at < t.bytes; at += 4 {
 			value := func(a address, s steps) *float32 {

@@ -65,6 +65,42 @@ func product(set simd.Set, variant int, args *factors) {
 			product16AVX512(args)
 		case 17:
 			product17AVX512(args)
+		case 18:
+			product18AVX512(args)
+		case 19:
+			product19AVX512(args)
+		case 20:
+			product20AVX512(args)
+		case 21:
+			product21AVX512(args)
+		case 22:
+			product22AVX512(args)
+		case 23:
+			product23AVX512(args)
+		case 24:
+			product24AVX512(args)
+		case 25:
+			product25AVX512(args)
+		case 26:
+			product26AVX512(args)
+		case 27:
+			product27AVX512(args)
+		case 28:
+			product28AVX512(args)
+		case 29:
+			product29AVX512(args)
+		case 30:
+			product30AVX512(args)
+		case 31:
+			product31AVX512(args)
+		case 32:
+			product32AVX512(args)
+		case 33:
+			product33AVX512(args)
+		case 34:
+			product34AVX512(args)
+		case 35:
+			product35AVX512(args)
 		default:
 			panic("no such variant of a kernel")
 		}
@@ -150,6 +186,60 @@ func product16AVX512(args *factors)
 
 //go:noescape
 func product17AVX512(args *factors)
+
+//go:noescape
+func product18AVX512(args *factors)
+
+//go:noescape
+func product19AVX512(args *factors)
+
+//go:noescape
+func product20AVX512(args *factors)
+
+//go:noescape
+func product21AVX512(args *factors)
+
+//go:noescape
+func product22AVX512(args *factors)
+
+//go:noescape
+func product23AVX512(args *factors)
+
+//go:noescape
+func product24AVX512(args *factors)
+
+//go:noescape
+func product25AVX512(args *factors)
+
+//go:noescape
+func product26AVX512(args *factors)
+
+//go:noescape
+func product27AVX512(args *factors)
+
+//go:noescape
+func product28AVX512(args *factors)
+
+//go:noescape
+func product29AVX512(args *factors)
+
+//go:noescape
+func product30AVX512(args *factors)
+
+//go:noescape
+func product31AVX512(args *factors)
+
+//go:noescape
+func product32AVX512(args *factors)
+
+//go:noescape
+func product33AVX512(args *factors)
+
+//go:noescape
+func product34AVX512(args *factors)
+
+//go:noescape
+func product35AVX512(args *factors)
 
 func transform(set simd.Set, variant int, args *lines) {
 	switch set {
@@ -478,22 +568,37 @@ func transform29AVX512(args *lines)
 //go:noescape
 func transform30AVX512(args *lines)
 
-func sum(set simd.Set, args *terms) {
+func combine(set simd.Set, variant int, args *terms) {
 	switch set {
 	case simd.AVX2:
-		sumAVX2(args)
+		switch variant {
+		case 0:
+			combine0AVX2(args)
+		default:
+			panic("no such variant of a kernel")
+		}
 	case simd.AVX512:
-		sumAVX512(args)
+		switch variant {
+		case 0:
+			combine0AVX512(args)
+		case 1:
+			combine1AVX512(args)
+		default:
+			panic("no such variant of a kernel")
+		}
 	default:
-		sumPlain(args)
+		combinePlain(variant, args)
 	}
 }
 
 //go:noescape
-func sumAVX2(args *terms)
+func combine0AVX2(args *terms)
 
 //go:noescape
-func sumAVX512(args *terms)
+func combine0AVX512(args *terms)
+
+//go:noescape
+func combine1AVX512(args *terms)
 
 func transpose(set simd.Set, args *squares) {
 	switch set {

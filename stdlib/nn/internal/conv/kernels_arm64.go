@@ -273,17 +273,22 @@ func transform29NEON(args *lines)
 //go:noescape
 func transform30NEON(args *lines)
 
-func sum(set simd.Set, args *terms) {
+func combine(set simd.Set, variant int, args *terms) {
 	switch set {
 	case simd.NEON:
-		sumNEON(args)
+		switch variant {
+		case 0:
+			combine0NEON(args)
+		default:
+			panic("no such variant of a kernel")
+		}
 	default:
-		sumPlain(args)
+		combinePlain(variant, args)
 	}
 }
 
 //go:noescape
-func sumNEON(args *terms)
+func combine0NEON(args *terms)
 
 func transpose(set simd.Set, args *squares) {
 	switch set {

@@ -6284,7 +6284,7 @@ l5:
 	BGT l1
 	RET
 
-TEXT ·sumNEON(SB), NOSPLIT, $0-8
+TEXT ·combine0NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD terms_to(R0), R1
 	MOVD terms_x(R0), R2

@@ -20,10 +20,10 @@ func transform(set simd.Set, variant int, args *lines) {
 	}
 }
 
-func sum(set simd.Set, args *terms) {
+func combine(set simd.Set, variant int, args *terms) {
 	switch set {
 	default:
-		sumPlain(args)
+		combinePlain(variant, args)
 	}
 }
 

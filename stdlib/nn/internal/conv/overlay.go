@@ -76,7 +76,7 @@ func (w *worker) overlayBand(image, band int) {
 			w.foresee(source.at(0, pixel+pixels, 0), pixels, w.in, w.in)
 			w.pace(pixels, w.in, w.out)
 			w.reach(0)
-			w.multiply(windows.from(pixel, 0), stack{}, source.at(0, pixel, 0), w.in, 1, weights.address, weights.pitch, pixels, w.in, w.out)
+			w.multiply(windows.from(pixel, 0), stack{}, source.from(pixel, 0), weights, pixels, w.in, w.out)
 		}
 		w.addWindows(sums.from(0, (row-first)*o.StrideY*sums.point), windows, rows)
 	}
@@ -100,7 +100,7 @@ func (w *worker) addWindows(sums, windows stack, rows int) {
 		for u := range o.Height {
 			t.to, t.y = sums.at(u, 0, pixel*step), windows.at(0, pixel, u*length)
 			t.x, t.xSteps = t.to, t.toSteps
-			sum(w.set, &t)
+			combine(w.set, adding, &t)
 		}
 	}
 }

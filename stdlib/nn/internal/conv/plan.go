@@ -15,6 +15,7 @@ type method struct {
 	// shortSums cuts each product's depth into stretches of shortSum. That halves its rounding error, which
 	// is what leaks across a causal window.
 	shortSums bool
+	bfloat16  bool
 
 	vertical, horizontal *recipe.Scheme
 	parts, products      int // of the kernel, and the live points of them all
@@ -94,6 +95,8 @@ func (s stack) at(point, row, column int) address {
 	return s.plus(point*s.point + row*s.pitch + column)
 }
 
+func (s stack) matrix(point int) stack { return stack{s.at(point, 0, 0), s.pitch, 0} }
+
 // from moves a stack's corner.
 func (s stack) from(row, column int) stack {
 	s.address = s.at(0, row, column)
@@ -113,6 +116,7 @@ type plan struct {
 	sourceInPlace, weightsInPlace    bool
 	resultInPlace                    bool
 	sources, weightStack, results    stack // in a worker's memory
+	pairedSources, pairedOthers      stack // likewise
 	strip, spare, turned, workerSize int   // likewise
 	run, channels                    int   // the most tiles, and channels of weights, in a strip
 }
@@ -189,12 +193,12 @@ const nearPitch = 384
 func (m *method) wholeVectors() bool { return m.out%m.lanes() == 0 }
 
 func (m *method) readsSourceInPlace() bool {
-	once := !m.gradient && m.width <= 4*m.lanes()
+	once := m.bfloat16 || !m.gradient && m.width <= 4*m.lanes()
 	return m.rows.taps*m.columns.taps == 1 && m.evenly(&m.source, m.in) && (m.source.step <= nearPitch || once)
 }
 
 func (m *method) readsWeightsInPlace() bool {
-	near := m.out <= nearPitch || m.tileCount() <= 6
+	near := m.out <= nearPitch && !m.bfloat16 || m.tileCount() <= 6
 	return m.points() == 1 && !m.gradient && !m.folded() && !m.weights.transposed && m.wholeVectors() && near &&
 		m.weights.columnPitch*m.columns.taps == m.weights.rowPitch
 }
@@ -263,6 +267,14 @@ func (p *plan) layOut() {
 	if !p.prepares && !p.weightsInPlace {
 		place(&p.weightStack)
 	}
+	if p.bfloat16 {
+		p.pairedSources, p.pairedOthers = p.stack(p.height, ceilDiv(depth, 2)), p.stack(ceilDiv(depth, 2), p.width)
+		if p.gradient {
+			p.pairedSources, p.pairedOthers = p.stack(ceilDiv(p.height, 2), depth), p.stack(ceilDiv(p.height, 2), p.width)
+		}
+		p.pairedSources.address = address(4 * reserve(p.pairedSources.point))
+		p.pairedOthers.address = address(4 * reserve(p.pairedOthers.point))
+	}
 
 	v, h, row := p.vertical, p.horizontal, roundUp(p.width, lineValues)
 	p.run = p.stripRun(pieceWidth)
@@ -274,9 +286,9 @@ func (p *plan) layOut() {
 		p.turned = reserve(v.Taps * h.Taps * pieceWidth * p.pitch(p.width))
 	}
 	zeros := max(units*max(p.source.step, p.result.step)+max(p.in, p.out), p.channels*max(p.out, p.pitch(p.width)))
-	zeros = max(zeros, strip)
+	zeros = max(zeros, strip, depth)
 	if p.points() == 1 && p.evenly(&p.source, p.in) && p.evenly(&p.result, p.out) { // nothing is missing
-		zeros = units * max(pieceWidth, row)
+		zeros = units * max(depth, row)
 	}
 	if p.slices > 1 {
 		zeros = max(zeros, sumValues)

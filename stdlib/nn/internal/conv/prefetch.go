@@ -132,6 +132,9 @@ func (w *worker) pace(rows, depth, columns int) {
 	if f.soon, f.soonStep = w.zero, 0; w.count+f.endRegion == 0 {
 		return
 	}
+	if w.bfloat16 {
+		depth = ceilDiv(depth, 2)
+	}
 	vectors, widest, points := ceilDiv(columns, w.lanes()), w.blocks[0], w.points()
 	height := min(widest.Rows*widest.Vectors/min(vectors, widest.Vectors), 12)
 	blocks := ceilDiv(vectors, widest.Vectors) * ceilDiv(rows, height) // at each point

@@ -195,5 +195,5 @@ func (w *worker) finish(o *outlet, strip stack, channel int) {
 	if w.addend != 0 {
 		t.z, t.zSteps = w.addend.plus(o.at), t.toSteps
 	}
-	sum(w.set, &t)
+	combine(w.set, adding, &t)
 }

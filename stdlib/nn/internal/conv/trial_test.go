@@ -104,6 +104,16 @@ func (c *trial) addEpilogue(random *rand.Rand) {
 	}
 }
 
+// useWholeNumbers gives operands that survive bfloat16, also after the transforms of two outputs, which
+// only add and halve them.
+func (c *trial) useWholeNumbers(random *rand.Rand) {
+	for _, values := range [][]float32{c.a, c.b} {
+		for i := range values {
+			values[i] = float32(random.IntN(7) - 3)
+		}
+	}
+}
+
 // expected follows the definition in package ir, in float64.
 func (c *trial) expected() []float64 {
 	result := make([]float64, c.result.Len())
@@ -183,6 +193,9 @@ func describe(k *Kernel) (text string) {
 		}
 		text += fmt.Sprintf("[%v F(%d,%d)×F(%d,%d) %d→%d, block %d×%d×%d, %d slices] ", p.set, p.vertical.Outputs, p.vertical.Taps,
 			p.horizontal.Outputs, p.horizontal.Taps, p.in, p.out, p.height, p.depth, p.width, p.slices)
+		if p.bfloat16 {
+			text += "in bfloat16 "
+		}
 	}
 	return text
 }

@@ -119,14 +119,14 @@ func (w *worker) convolve(ctx context.Context, tileBlock, outBlock int) {
 		for e := range w.vertical.Points {
 			for f := range w.horizontal.Points {
 				point := e*w.horizontal.Points + f
-				to := stack{results.at(point, 0, 0), results.pitch, 0}
+				to := results.matrix(point)
 				addend := to
 				if i == 0 {
 					addend = start
 				}
 				w.reach(point)
 				for _, s := range w.liveSpans(c, e, f) {
-					w.multiply(to, addend, sources.at(point, 0, s.at), sources.pitch, 1, weights.at(point, s.at, 0), weights.pitch, tiles, s.length, width)
+					w.multiply(to, addend, sources.matrix(point).from(0, s.at), weights.matrix(point).from(s.at, 0), tiles, s.length, width)
 					addend = to
 				}
 			}
@@ -153,33 +153,42 @@ func (w *worker) addGradient(c *chunk, tileBlock, outBlock int, start bool) {
 			point := e*w.horizontal.Points + f
 			w.reach(point)
 			for _, s := range w.liveSpans(c, e, f) {
-				to, addend := stack{sums.at(point, s.at, 0), sums.pitch, 0}, stack{}
+				to, addend := sums.matrix(point).from(s.at, 0), stack{}
 				if !start {
 					addend = to
 				}
-				w.multiply(to, addend, sources.at(point, 0, s.at), 1, sources.pitch, results.at(point, 0, 0), results.pitch, s.length, tiles, width)
+				w.multiply(to, addend, sources.matrix(point).from(0, s.at), results.matrix(point), s.length, tiles, width)
 			}
 		}
 	}
 }
 
-// multiply sets to = a·b + addend, with the columns rounded up to whole vectors.
-func (w *worker) multiply(to, addend stack, a address, aRow, aStep int, b address, bStep, rows, depth, columns int) {
+// multiply sets to = a·b + addend, with the columns rounded up to whole vectors. For the weights'
+// gradient, a is given transposed.
+func (w *worker) multiply(to, addend, a, b stack, rows, depth, columns int) {
+	format := 0
+	if w.bfloat16 {
+		a, b, depth = w.paired(a, b, rows, depth, columns)
+		format = len(w.blocks)
+	}
 	f, lanes := &w.factors, w.lanes()
-	f.aRow, f.aStep, f.bStep, f.cRow, f.addendRow, f.depth = 4*aRow, 4*aStep, 4*bStep, 4*to.pitch, 4*addend.pitch, depth
+	f.aRow, f.aStep, f.bStep, f.cRow, f.addendRow, f.depth = 4*a.pitch, 4, 4*b.pitch, 4*to.pitch, 4*addend.pitch, depth
+	if w.gradient {
+		f.aRow, f.aStep = f.aStep, f.aRow
+	}
 	for column := 0; column < columns; {
 		variant := 0
 		for (w.blocks[variant].Vectors-1)*lanes >= columns-column {
 			variant++
 		}
-		f.a, f.b, f.c, f.addend, f.rows = a, b.plus(column), to.plus(column), 0, rows
+		f.a, f.b, f.c, f.addend, f.rows = a.address, b.plus(column), to.plus(column), 0, rows
 		if addend.address != 0 {
 			f.addend = addend.plus(column)
 		}
 		column += w.blocks[variant].Vectors * lanes
 		for ; f.rows > 0; variant++ {
 			if f.rows >= w.blocks[variant].Rows {
-				product(w.set, variant, f)
+				product(w.set, format+variant, f)
 			}
 		}
 	}

@@ -8,7 +8,8 @@ import (
 type field = gen.Field
 
 func product(a *gen.Asm, variant int) {
-	block := recipe.Blocks(a.Set)[variant]
+	blocks := recipe.Blocks(a.Set)
+	block := blocks[variant%len(blocks)]
 	sums := make([][]gen.Vec, block.Rows)
 	for r := range sums {
 		sums[r] = a.Vecs(block.Vectors)
@@ -18,7 +19,7 @@ func product(a *gen.Asm, variant int) {
 	if block.Rows >= 4 {
 		fetchAhead(a)
 	}
-	accumulate(a, sums)
+	accumulate(a, sums, variant >= len(blocks))
 
 	// The addend comes last, so that a long sum is made of short ones and loses less to rounding.
 	eachRow := func(pointer gen.Reg, name field, do func(v gen.Vec, m gen.Mem)) {
@@ -46,7 +47,7 @@ func product(a *gen.Asm, variant int) {
 }
 
 // accumulate leaves a block of a·b in sums, and moves a on to the next block.
-func accumulate(a *gen.Asm, sums [][]gen.Vec) {
+func accumulate(a *gen.Asm, sums [][]gen.Vec, paired bool) {
 	pitch, next := a.Arg("aRow"), a.Arg("a")
 	var thirds []gen.Reg // each reaches three rows of a
 	for r := range sums {
@@ -77,13 +78,17 @@ func accumulate(a *gen.Asm, sums [][]gen.Vec) {
 			if r%3 != 0 {
 				at.Index, at.Scale = pitch, r%3
 			}
-			if len(row) == 1 {
+			if len(row) == 1 && !paired {
 				a.MulAddFrom(sums[r][0], row[0], at, factor)
 				continue
 			}
 			a.LoadFactor(factor, at)
 			for i, v := range row {
-				a.MulAddFactor(sums[r][i], v, factor)
+				if paired {
+					a.MulAddPairs(sums[r][i], v, factor)
+				} else {
+					a.MulAddFactor(sums[r][i], v, factor)
+				}
 			}
 		}
 		for _, third := range thirds {

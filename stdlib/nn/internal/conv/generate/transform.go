@@ -27,13 +27,21 @@ func nest(a *gen.Asm, offsets []gen.Reg, steps []field, body func(within gen.Reg
 	})
 }
 
-func sum(a *gen.Asm, _ int) {
+// combine adds three boxes, or in its second variant rounds two to bfloat16 and pairs them.
+func combine(a *gen.Asm, variant int) {
 	to, x, y, z := a.Arg("to"), a.Arg("x"), a.Arg("y"), a.Arg("z")
-	total, term := a.Vec(), a.Vec()
+	total, term, order := a.Vec(), a.Vec(), a.Vec()
+	if variant == 1 {
+		a.PairOrder(order)
+	}
 	nest(a, []gen.Reg{to, x, y, z}, []field{"toSteps", "xSteps", "ySteps", "zSteps"}, func(within gen.Reg) {
 		a.Load(total, gen.Indexed(x, within))
-		for _, other := range []gen.Reg{y, z} {
-			a.Load(term, gen.Indexed(other, within))
+		a.Load(term, gen.Indexed(y, within))
+		if variant == 1 {
+			a.Pair(total, total, term, order)
+		} else {
+			a.Add(total, total, term)
+			a.Load(term, gen.Indexed(z, within))
 			a.Add(total, total, term)
 		}
 		a.Store(gen.Indexed(to, within), total)
