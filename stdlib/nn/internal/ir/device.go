@@ -46,6 +46,11 @@ type Plan interface {
 // multiple of 2⁻²⁴ in [0, 1). The seed and the step are whole numbers below 2²⁴.
 func Random(seed, step float32, stream, index uint32) float32 {
 	offset, mask := RandomKeys(seed, step, stream)
+	return RandomFromKeys(offset, mask, index)
+}
+
+// RandomFromKeys is the part of [Random] that differs from value to value.
+func RandomFromKeys(offset, mask, index uint32) float32 {
 	x := index + offset
 	x = (x^x>>16)*0x21f0aaad ^ mask
 	x = (x ^ x>>15) * 0x735a2d97
