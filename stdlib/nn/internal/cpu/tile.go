@@ -1,0 +1,129 @@
+package cpu
+
+import (
+	"math"
+
+	"github.com/sheen-lab/sheen/stdlib/nn/internal/compiler"
+	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
+	"github.com/sheen-lab/sheen/stdlib/nn/internal/vm"
+	"github.com/sheen-lab/sheen/stdlib/nn/internal/vm/opcode"
+)
+
+// A tilePlan is what a loop does for a tile of one shape.
+type tilePlan struct {
+	length        int
+	before, after []staging
+	folds         []fold // one for each reduction
+	constants     []uint32
+	scratch       int // values used
+	program       *vm.Program
+}
+
+// A staging passes a stream that the machine cannot address through scratch memory. For random numbers
+// it holds their keys.
+type staging struct {
+	stream, scratch int
+	box             box
+}
+
+func (p *tilePlan) reserve(values int) (offset int) {
+	offset = p.scratch
+	p.scratch += roundUp(values, alignment)
+	return offset
+}
+
+func (p *tilePlan) constant(value float32) vm.Operand {
+	p.constants = append(p.constants, math.Float32bits(value))
+	return vm.Scalar(constantSlot, len(p.constants)-1)
+}
+
+func (l *loop) planTile(b *binder, shape ir.Shape) *tilePlan {
+	p := &tilePlan{length: shape.Len()}
+	a := newAssembler(p, l.terms)
+	for i, s := range l.streams {
+		switch box := newBox(shape, s.inner); {
+		case s.reduces():
+			op, operand := p.reduce(b, box, s.output.Combine)
+			a.output(s.output, op, operand)
+		case s.output != nil:
+			a.output(s.output, opcode.Store, p.store(b, box, i))
+		case s.term.Op == ir.Uniform:
+			a.random[s.term] = p.random(b, box, i)
+		default:
+			a.places[s.term] = place{operand: p.load(b, box, i), load: s.term}
+		}
+	}
+	p.program = a.finish(l.set)
+	b.scratchLength = max(b.scratchLength, p.scratch)
+	return p
+}
+
+func (p *tilePlan) load(b *binder, of box, stream int) vm.Operand {
+	switch slot := firstStreamSlot + stream; {
+	case of.scalar() || p.length == 1:
+		return vm.Scalar(slot, 0)
+	case of.dense():
+		return vm.Dense(slot, 0)
+	case of.inRuns():
+		return vm.Listed(slot, 0, b.table(of, p.length))
+	}
+	period := of.period()
+	at := p.reserve(period.len())
+	p.before = append(p.before, staging{stream, at, period})
+	if period.len() < p.length {
+		return vm.Listed(scratchSlot, at, b.table(box{{period.len(), 1, 1}}, p.length))
+	}
+	return vm.Dense(scratchSlot, at)
+}
+
+func (p *tilePlan) store(b *binder, of box, stream int) vm.Operand {
+	switch slot := firstStreamSlot + stream; {
+	case of.dense() && p.length%vm.Overrun == 0:
+		return vm.Dense(slot, 0)
+	case of.inRuns():
+		return vm.Listed(slot, 0, b.table(of, p.length))
+	}
+	at := p.reserve(roundUp(p.length, vm.Overrun))
+	p.after = append(p.after, staging{stream, at, of})
+	return vm.Dense(scratchSlot, at)
+}
+
+func (p *tilePlan) reduce(b *binder, of box, op ir.Op) (opcode.Op, vm.Operand) {
+	f := newFold(of, op)
+	if f.running == 0 {
+		f.scratch = p.reserve(roundUp(p.length, vm.Overrun))
+		p.folds = append(p.folds, f)
+		return opcode.Store, vm.Dense(scratchSlot, f.scratch)
+	}
+	f.scratch = p.reserve(f.running + opcode.Run)
+	p.folds = append(p.folds, f)
+	key := tableKey{length: -p.length, box: [compiler.MaxRank]axis{{length: f.running}}}
+	if b.tables[key] == nil {
+		b.tables[key] = vm.NewTable(roundUp(p.length, vm.Overrun), func(index int) int {
+			if index >= p.length {
+				return f.running // a run that is never read takes the overrun
+			}
+			return index % f.running
+		})
+	}
+	if op == ir.Max {
+		return opcode.Peak, vm.Listed(scratchSlot, f.scratch, b.tables[key])
+	}
+	return opcode.Total, vm.Listed(scratchSlot, f.scratch, b.tables[key])
+}
+
+// random returns the instructions that make a tile of random numbers.
+func (p *tilePlan) random(b *binder, of box, stream int) []instruction {
+	keys := p.reserve(2)
+	p.before = append(p.before, staging{stream: stream, scratch: keys})
+	hash := instruction{opcode.Hash, []place{{operand: vm.Scalar(scratchSlot, keys)}}}
+	const farthest = 1 << 30 // that Count can tell
+	if (of.dense() || of.inRuns()) && of.offset(p.length-1) < farthest {
+		return []instruction{{opcode.Count, []place{{operand: vm.Listed(scratchSlot, 0, b.table(of, p.length))}}}, hash}
+	}
+	first := len(p.constants)
+	for i := range roundUp(p.length, vm.Overrun) {
+		p.constants = append(p.constants, uint32(of.offset(i)))
+	}
+	return []instruction{{opcode.Load, []place{{operand: vm.Dense(constantSlot, first)}}}, hash}
+}
