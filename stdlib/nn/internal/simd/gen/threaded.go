@@ -17,8 +17,5 @@ func (a *Asm) JumpTo(address Reg) {
 	a.emit("JMP", fmt.Sprintf(a.either("%s", "(%s)"), a.operand(address)))
 }
 
-// Write stores 64 bits.
-func (a *Asm) Write(m Mem, x Reg) { a.emit(a.either("MOVQ", "MOVD"), x, a.simple(m)) }
-
 // Mask is dst &= x.
 func (a *Asm) Mask(dst, x Reg) { a.emit(a.either("ANDQ", "AND"), x, dst) }
