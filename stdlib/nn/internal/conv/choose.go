@@ -164,5 +164,12 @@ func (m *method) eachBlocking(yield func(*method) bool) bool {
 }
 
 func (m *method) maySlice() bool {
-	return m.gradient && m.slices <= min(64, ceilDiv(m.tileCount(), m.height)) && m.slices*m.weightCount() <= preparedLimit
+	if m.slices > 64 || m.slices*m.summed() > preparedLimit {
+		return false
+	}
+	if m.gradient {
+		return m.slices <= ceilDiv(m.tileCount(), m.height)
+	}
+	dense := m.overlay == nil && m.evenly(&m.result, m.out) && m.result.step == m.out
+	return dense && m.slices <= m.chunkCount()/8
 }

@@ -17,7 +17,7 @@ type job struct {
 	arrays
 	stage   stage
 	workers address
-	sums    address // of the slices, each of the weights' size
+	sums    address // of the slices, if there are several
 }
 
 type stage int
@@ -30,7 +30,7 @@ const (
 	summingSlices
 )
 
-// sumValues is how many weights a task sums over the slices.
+// sumValues is how many values a task sums over the slices.
 const sumValues = 4 << 10
 
 // The memory that workers share holds the folded weights, the repeated bias, the transformed weights and
@@ -67,7 +67,7 @@ func (p *plan) sharedSize() int {
 func (j *job) start(p *plan) {
 	o := &j.operands
 	scratch := addressOf(o.Scratch)
-	j.plan, j.workers, j.sums = p, scratch.plus(p.sharedSize()), scratch.plus(p.foldedSize())
+	j.plan, j.workers, j.sums = p, scratch.plus(p.sharedSize()), scratch.plus(p.sharedSize()-p.slices*p.sliceSize())
 	j.arrays = arrays{
 		sourceAt: addressOf(o.A), weightsAt: addressOf(o.B), resultAt: addressOf(o.B),
 		target: addressOf(o.Result), addend: addressOf(o.Addend), prepared: scratch.plus(p.foldedSize() + p.biasSize()),
@@ -111,7 +111,8 @@ func (j *job) convolve() {
 	if j.overlay != nil {
 		j.spread(overlaying, j.overlay.source[0]*j.overlay.bands())
 	} else {
-		j.spread(convolving, j.outBlocks*j.tileBlocks)
+		j.spread(convolving, j.slices*j.outBlocks*j.tileBlocks)
+		j.joinSlices()
 	}
 }
 
@@ -129,18 +130,25 @@ func (j *job) gradient() {
 		clear(o.Scratch[:j.sharedSize()])
 	}
 	j.spread(summingTiles, j.slices*len(j.chunks)*j.outBlocks)
-	if j.slices > 1 {
-		j.spread(summingSlices, ceilDiv(j.summed(), sumValues))
-	}
+	j.joinSlices()
 	if j.folded() {
 		unfoldGradient(o.Result, o.Scratch, j.origins)
 	}
 }
 
-// summed is how many weights have sums in the slices: those up to the end of the last tap.
-func (p *plan) summed() int {
-	f := &p.weights
-	return f.start + (p.rows.taps-1)*f.rowPitch + p.columns.taps*f.columnPitch
+func (j *job) joinSlices() {
+	if j.slices > 1 {
+		j.spread(summingSlices, ceilDiv(j.summed(), sumValues))
+	}
+}
+
+// summed is how many values each slice has: the whole result, or the weights up to the end of the last tap.
+func (m *method) summed() int {
+	if !m.gradient {
+		return m.batch * m.result.imagePitch
+	}
+	f := &m.weights
+	return f.start + (m.rows.taps-1)*f.rowPitch + m.columns.taps*f.columnPitch
 }
 
 // Do does one task of the current stage.
@@ -157,7 +165,10 @@ func (j *job) Do(thread, index int) {
 			w.pairPrepared(w.preparedStack(c, outBlock), c, width)
 		}
 	case convolving:
-		w.convolve(j.ctx, index%j.tileBlocks, index/j.tileBlocks)
+		blocks := j.outBlocks * j.tileBlocks
+		slice, block := index/blocks, index%blocks
+		j.aim(&w, slice)
+		w.convolve(j.ctx, block%j.tileBlocks, block/j.tileBlocks, len(j.chunks)*slice/j.slices, len(j.chunks)*(slice+1)/j.slices)
 	case overlaying:
 		w.overlayBand(index/j.overlay.bands(), index%j.overlay.bands())
 	case summingTiles:
@@ -165,6 +176,16 @@ func (j *job) Do(thread, index int) {
 		j.sumTiles(&w, index/blocks, &j.chunks[index%blocks/j.outBlocks], index%j.outBlocks)
 	case summingSlices:
 		j.sumSlices(index * sumValues)
+	}
+}
+
+// aim has a worker write its slice's own sum, if there are several.
+func (j *job) aim(w *worker, slice int) {
+	if j.slices > 1 {
+		w.target, w.addend = j.sums.plus(slice*j.sliceSize()), 0
+	}
+	if slice > 0 {
+		w.bias = 0
 	}
 }
 
@@ -176,9 +197,7 @@ func (j *job) sumTiles(w *worker, slice int, c *chunk, outBlock int) {
 		}
 		w.addGradient(c, block, outBlock, block == start)
 	}
-	if j.slices > 1 {
-		w.target, w.addend = j.sums.plus(slice*j.sliceSize()), 0
-	}
+	j.aim(w, slice)
 	first, width := j.outputs(outBlock)
 	for i := range c.pieces {
 		w.scatterWeights(w.own(w.weightStack).from(c.pieces[i].at, 0), &c.pieces[i], first, width)

@@ -115,7 +115,7 @@ func (m *method) overlayWork() (work [workKinds]float64, tasks int) {
 	work[multiplyAdds] = pixels * float64(m.in*ceilDiv(m.out, lanes))
 	work[blockLoads] = work[multiplyAdds] / 2
 	work[overlaid] = pixels * float64(o.Height*ceilDiv(o.Width*o.result[3], lanes))
-	work[taskCount] = float64(rows) / 2
+	work[blockCount] = float64(rows) / 2
 	if !m.frozen {
 		work[foldedWeights] = float64(m.weightCount())
 	}

@@ -20,7 +20,7 @@ type method struct {
 	vertical, horizontal *recipe.Scheme
 	parts, products      int // of the kernel, and the live points of them all
 	height, depth, width int // the most tiles, depth and outputs in a block
-	slices               int // of the tiles, each with its own sum of the weights' gradient: 1 or even
+	slices               int // of the sum over tiles or depth, each with its own copy of the target: 1 or even
 }
 
 func (m *method) lanes() int       { return recipe.Lanes(m.set) }
@@ -129,6 +129,11 @@ func (m *method) pieceWidth(parts int) (width, perChunk int) {
 	return m.in, ceilDiv(parts, ceilDiv(parts, max(m.depth/m.in, 1)))
 }
 
+func (m *method) chunkCount() int {
+	width, perChunk := m.pieceWidth(m.parts)
+	return ceilDiv(m.parts*ceilDiv(m.in, width), perChunk)
+}
+
 func (m *method) chunks() (chunks []chunk) {
 	rows, columns := m.rows.parts(m.vertical), m.columns.parts(m.horizontal)
 	width, perChunk := m.pieceWidth(len(rows) * len(columns))
@@ -198,7 +203,7 @@ func (m *method) readsSourceInPlace() bool {
 }
 
 func (m *method) readsWeightsInPlace() bool {
-	near := m.out <= nearPitch && !m.bfloat16 || m.tileCount() <= 6
+	near := m.out <= nearPitch && !m.bfloat16 || m.tileCount() <= 6 || m.tileCount() <= 24 && m.depth <= 16 && !m.bfloat16
 	return m.points() == 1 && !m.gradient && !m.folded() && !m.weights.transposed && m.wholeVectors() && near &&
 		m.weights.columnPitch*m.columns.taps == m.weights.rowPitch
 }

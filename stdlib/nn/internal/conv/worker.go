@@ -94,8 +94,8 @@ func (p *plan) liveSpans(c *chunk, e, f int) []span {
 	return c.live[lastRow][lastColumn]
 }
 
-// convolve computes one block of tiles and outputs.
-func (w *worker) convolve(ctx context.Context, tileBlock, outBlock int) {
+// convolve computes one block of tiles and outputs, over a range of the chunks.
+func (w *worker) convolve(ctx context.Context, tileBlock, outBlock, firstChunk, endChunk int) {
 	tile, tiles := w.tileRange(tileBlock)
 	first, width := w.outputs(outBlock)
 	results, start := w.own(w.results), stack{}
@@ -108,7 +108,7 @@ func (w *worker) convolve(ctx context.Context, tileBlock, outBlock int) {
 			start.address = w.bias.plus(first)
 		}
 	}
-	for i := range w.chunks {
+	for i := firstChunk; i < endChunk; i++ {
 		if i%16 == 15 && ctx.Err() != nil {
 			return
 		}
@@ -121,7 +121,7 @@ func (w *worker) convolve(ctx context.Context, tileBlock, outBlock int) {
 				point := e*w.horizontal.Points + f
 				to := results.matrix(point)
 				addend := to
-				if i == 0 {
+				if i == firstChunk {
 					addend = start
 				}
 				w.reach(point)
