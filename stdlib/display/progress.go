@@ -4,8 +4,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"html"
-	"io"
-	"os"
 	"strconv"
 	"strings"
 	"sync"
@@ -55,13 +53,7 @@ func Bytes(count int64) string {
 }
 
 func startProgress(label string, total int64, amount func(int64) string) *Progress {
-	p := &Progress{label: label, total: total, amount: amount, sink: currentSink(), id: rand.Text(), drawn: time.Now()}
-	if p.sink == (terminal{}) {
-		p.sink = statusLine{io.Discard}
-		if info, err := os.Stderr.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 {
-			p.sink = statusLine{os.Stderr}
-		}
-	}
+	p := &Progress{label: label, total: total, amount: amount, sink: rewritingSink(), id: rand.Text(), drawn: time.Now()}
 	p.sink.Show(p.content(), p.id)
 	return p
 }
@@ -87,9 +79,7 @@ func (p *Progress) Finish() {
 	}
 	p.finished = true
 	p.sink.Update(p.content(), p.id)
-	if line, ok := p.sink.(statusLine); ok {
-		fmt.Fprintln(line)
-	}
+	endLine(p.sink)
 }
 
 // String returns the bar as text.
@@ -120,10 +110,3 @@ func (p *Progress) content() Content {
 	content.Data["text/html"] = fmt.Sprintf(`%s <progress value="%.3f" max="1"></progress> %s`, html.EscapeString(p.label), fraction, count)
 	return content
 }
-
-// A statusLine rewrites the last line of a terminal.
-type statusLine struct{ io.Writer }
-
-func (l statusLine) Show(content Content, _ string) { fmt.Fprintf(l, "\r%s\x1b[K", content.Text()) }
-
-func (l statusLine) Update(content Content, id string) { l.Show(content, id) }

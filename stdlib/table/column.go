@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 )
 
 // Kind is what a column holds.
@@ -167,7 +169,7 @@ func (c *Column) floats() []float64 {
 func (c *Column) whyText() string {
 	for i := range c.codes {
 		if _, ok := parseNumber(c.Text(i)); !ok && !c.IsMissing(i) {
-			return ", such as " + strconv.Quote(clip(c.Text(i))) + " in row " + strconv.Itoa(i)
+			return ", such as " + strconv.Quote(spell.Clip(c.Text(i))) + " in row " + strconv.Itoa(i)
 		}
 	}
 	return "; convert it with number(...) in an expression"

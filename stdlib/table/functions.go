@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 	"github.com/sheen-lab/sheen/stdlib/internal/summary"
 )
 
@@ -65,7 +66,7 @@ var functions = map[string]function{
 func (e evaluator) call(name string, args []operand) operand {
 	f, ok := functions[name]
 	if !ok {
-		fail("no function %q%s", name, suggest(name, slices.Sorted(maps.Keys(functions))))
+		fail("no function %q%s", name, spell.Suggest(name, slices.Sorted(maps.Keys(functions))))
 	}
 	if len(args) < f.least {
 		fail("too few arguments to %s in %q: it needs %d", name, e.source, f.least)
@@ -134,7 +135,7 @@ func toNumber(c ...*Column) *Column {
 	})
 	for row, number := range numbers {
 		if math.IsNaN(number) && !x.IsMissing(row) {
-			fail("%q in row %d of %s is not a number", clip(x.Text(row)), row, x.name)
+			fail("%q in row %d of %s is not a number", spell.Clip(x.Text(row)), row, x.name)
 		}
 	}
 	return &Column{numbers: numbers}

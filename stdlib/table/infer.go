@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 )
 
 var (
@@ -24,7 +26,7 @@ func (s *sheet) table() (*Table, error) {
 	for _, name := range s.text {
 		if s.byName[name] == nil {
 			names := mapSlice(s.columns, func(c *rawColumn) string { return c.name })
-			return nil, fmt.Errorf("table: %s has no column %q%s", s.files[0].path, name, suggest(name, names))
+			return nil, fmt.Errorf("table: %s has no column %q%s", s.files[0].path, name, spell.Suggest(name, names))
 		}
 	}
 	columns := make([]*Column, len(s.columns))
@@ -94,7 +96,7 @@ func (s *sheet) convert(raw *rawColumn, marks *decimalMarks) (*Column, error) {
 	case c.bools > 0 && c.numbers+c.words == 0:
 		return &Column{name: raw.name, kind: Bool, numbers: c.values}, nil
 	case c.numbers > others:
-		cure := fmt.Sprintf("is not a number, as most of that column is; correct it, delete the line if it holds units, give table.Missing(%q)", clip(raw.cell(c.firstNotNumber.row)))
+		cure := fmt.Sprintf("is not a number, as most of that column is; correct it, delete the line if it holds units, give table.Missing(%q)", spell.Clip(raw.cell(c.firstNotNumber.row)))
 		return nil, s.errorAt(c.firstNotNumber, cure)
 	}
 	return raw.asText(s.isMissing), nil

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 )
 
 // sampleSize is the number of records from which a file's layout is worked out.
@@ -165,7 +167,7 @@ func headings(records []record, separator rune, chosen bool) ([]string, error) {
 	}
 	if number, found := numberInData(names, records[1:]); found && !chosen {
 		return nil, fmt.Errorf(`line %d has numbers, such as %q, where the names of columns should be; give table.Header("a", "b", ...) if there is no header, or table.Skip(%d) if this is it`,
-			header.line, clip(number), header.line-1)
+			header.line, spell.Clip(number), header.line-1)
 	}
 	if len(records) > 1 && len(header.fields) > len(records[1].fields) {
 		names = rejoinBrackets(names, separator)

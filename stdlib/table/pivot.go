@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 )
 
 // Longer turns the given columns into rows. Each row becomes one row for each of them, with the
@@ -57,6 +59,6 @@ func (t *Table) Wider(names, values string) *Table {
 // String describes the row, as in "observer = 03, gloss = matte".
 func (r Row) String() string {
 	return strings.Join(mapSlice(r.table.columns, func(c *Column) string {
-		return fmt.Sprintf("%s = %s", c.name, clip(c.Text(r.index)))
+		return fmt.Sprintf("%s = %s", c.name, spell.Clip(c.Text(r.index)))
 	}), ", ")
 }

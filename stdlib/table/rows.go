@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 )
 
 func (t *Table) take(rows []int32) *Table {
@@ -76,7 +78,7 @@ func (t *Table) Where(name string, values ...any) *Table {
 	if i := slices.Index(matches, absent); i >= 0 {
 		levels, _ := c.Levels()
 		value := sought.Col(name).Text(int(rows[i]))
-		fail("no row has %q in column %q%s", value, name, suggest(value, levels))
+		fail("no row has %q in column %q%s", value, name, spell.Suggest(value, levels))
 	}
 	return t.take(matches)
 }

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 )
 
 // A sheet holds the cells of one or more files before the kinds of their columns are known.
@@ -85,7 +87,7 @@ func (s *sheet) columnsFor(names []string) ([]*rawColumn, error) {
 			continue
 		}
 		if slices.Contains(names[:i], name) {
-			return nil, fmt.Errorf("two columns are named %q; rename one, or give table.Skip(n) if the header is below line n", clip(name))
+			return nil, fmt.Errorf("two columns are named %q; rename one, or give table.Skip(n) if the header is below line n", spell.Clip(name))
 		}
 		if s.byName[name] == nil {
 			s.byName[name] = &rawColumn{name: name}
@@ -100,7 +102,7 @@ func (s *sheet) columnsFor(names []string) ([]*rawColumn, error) {
 func (s *sheet) addRow(row record, columns []*rawColumn) error {
 	if len(row.fields) < len(columns) {
 		return fmt.Errorf("line %d, which starts with %q, has %d fields and the header has %d; complete or delete the line, or give table.Rows(n) to stop before it",
-			row.line, clip(row.fields[0]), len(row.fields), len(columns))
+			row.line, spell.Clip(row.fields[0]), len(row.fields), len(columns))
 	}
 	if len(s.origins) == MaxRows {
 		return fmt.Errorf("a table holds at most %d rows", MaxRows)
@@ -110,7 +112,7 @@ func (s *sheet) addRow(row record, columns []*rawColumn) error {
 			columns[i].add(cell)
 		} else if cell != "" {
 			return fmt.Errorf("line %d has %q in field %d, which has no heading; name that column, put quotes around a value that holds the separator, or give table.Skip(n) if the header is below line n",
-				row.line, clip(cell), i+1)
+				row.line, spell.Clip(cell), i+1)
 		}
 	}
 	s.origins = append(s.origins, origin{int32(len(s.files) - 1), int32(row.line)})
@@ -157,5 +159,5 @@ func (s *sheet) fileOf(p place) sourceFile { return s.files[s.origins[p.row].fil
 
 func (s *sheet) errorAt(p place, problem string) error {
 	return fmt.Errorf("table: %s: line %d: %q in column %q %s, or give table.AsText(%[4]q)",
-		s.fileOf(p).path, s.origins[p.row].line, clip(p.column.cell(p.row)), p.column.name, problem)
+		s.fileOf(p).path, s.origins[p.row].line, spell.Clip(p.column.cell(p.row)), p.column.name, problem)
 }

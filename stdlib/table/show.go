@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sheen-lab/sheen/stdlib/display"
+	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 )
 
 // A table longer than rowsShown shows only its two ends, and one wider than columnsShown its left.
@@ -56,7 +57,7 @@ func printable(text string) string {
 			return ' '
 		}
 		return r
-	}, clip(text))
+	}, spell.Clip(text))
 }
 
 func (c *Column) formatted() []string {

@@ -14,6 +14,8 @@ package table
 import (
 	"fmt"
 	"slices"
+
+	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 )
 
 // MaxRows is the most rows that a table may have.
@@ -78,7 +80,7 @@ func (t *Table) Lookup(name string) (*Column, error) {
 	if i := t.index(name); i >= 0 {
 		return t.columns[i], nil
 	}
-	return nil, &Error{fmt.Sprintf("no column %q%s", name, suggest(name, t.Names()))}
+	return nil, &Error{fmt.Sprintf("no column %q%s", name, spell.Suggest(name, t.Names()))}
 }
 
 // Col is like [Table.Lookup], but panics with the error.
