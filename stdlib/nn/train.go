@@ -1,0 +1,193 @@
+package nn
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/sheen-lab/sheen/stdlib/cache"
+	"github.com/sheen-lab/sheen/stdlib/internal/fingerprint"
+	"github.com/sheen-lab/sheen/stdlib/table"
+	"github.com/sheen-lab/sheen/stdlib/wholefile"
+)
+
+// Train trains a model, and shows the loss and the time left as it goes.
+//
+// [Epochs] and [Steps] count the whole run. So the same call again finishes a run that was
+// interrupted and adds nothing to one that is complete, and more epochs go on from where it is, to
+// the same bits as if it had never stopped. Other data, or another loss, optimiser, batch size or
+// seed, begin a new run from the weights that the model has by then.
+//
+// Runs are cached by all of that and by their starting weights, also while they are unfinished.
+//
+// The history has a row for each epoch or [CheckEvery], and for the last step. Its columns are
+// "epoch", "step", the mean since the last row of each loss and report, and their values on the
+// [Validation] data, as in "validation_loss". If training fails part-way it comes with the error.
+func Train(ctx context.Context, network Network, data any, options ...Option) (*table.Table, error) {
+	t, err := planTraining(network, data, options)
+	if err != nil {
+		return nil, err
+	}
+	defer t.Close()
+	s := t.settings
+	job := &job{Trainer: t, total: cmp.Or(s.steps, t.run.stepsIn(cmp.Or(s.epochs, 1)))}
+	if job.total > maxSteps/t.run.UpdatesPerStep {
+		return nil, fmt.Errorf("%d steps are over the limit of %d updates in a run", job.total, maxSteps)
+	}
+	job.watcher = newWatcher(s.name, job.total, s.quiet)
+	switch {
+	case job.finished():
+		err = job.checkLength()
+		job.watcher.source = "already trained; ask for more epochs or steps to go on"
+		if err == nil && s.checkpoint != "" {
+			err = job.inOwnFile(ctx)
+		}
+	case s.checkpoint != "":
+		err = job.inOwnFile(ctx)
+	case s.noCache:
+		err = job.train(ctx, "")
+	default:
+		err = job.inCache(ctx)
+	}
+	if t.model.run != t.run {
+		return nil, err
+	}
+	job.watcher.finish(t.run, err)
+	return t.model.History(), err
+}
+
+// A job takes a run to a length.
+type job struct {
+	*Trainer
+	total   int
+	watcher *watcher
+}
+
+func (j *job) checkIsDue() bool {
+	r := j.run
+	return j.validator != nil && r.lastCheck() < r.steps() && r.Updates%r.UpdatesPerStep == 0 && (r.scheduled(r.steps()) || r.steps() == j.total)
+}
+
+func (j *job) finished() bool { return j.run.Stopped || j.run.steps() >= j.total && !j.checkIsDue() }
+
+func (j *job) checkLength() error {
+	if steps := j.run.steps(); steps > j.total {
+		return fmt.Errorf("this run has already had %d steps (%.4g epochs), more than the %d asked for; for a shorter one, make the model anew",
+			steps, j.run.epochAt(steps), j.total)
+	}
+	return nil
+}
+
+// savePeriod is the least time between checkpoints.
+var savePeriod = time.Minute
+
+// train goes on to the end, and keeps a checkpoint at path unless that is empty.
+func (j *job) train(ctx context.Context, path string) error {
+	save := func() error {
+		if path == "" {
+			return nil
+		}
+		return j.model.Save(path)
+	}
+	if j.finished() {
+		return save()
+	}
+	if err := j.begin(); err != nil {
+		return err
+	}
+	j.watcher.source = ""
+	for due := time.Now().Add(savePeriod); !j.finished(); j.watcher.update(j.run) {
+		advance := j.Step
+		if j.checkIsDue() {
+			advance = j.check
+		}
+		if err := advance(ctx); err != nil {
+			if ctx.Err() != nil {
+				return errors.Join(err, save())
+			}
+			return err
+		}
+		if began := time.Now(); began.After(due) {
+			if err := save(); err != nil {
+				return err
+			}
+			due = time.Now().Add(max(savePeriod, 100*time.Since(began)))
+		}
+	}
+	return save()
+}
+
+// resume takes over a checkpoint of this run, if that has got further.
+func (j *job) resume(path string) error {
+	c, err := readCheckpoint(path)
+	if err != nil {
+		return err
+	}
+	if c.Run == nil || c.Run.Recipe != j.run.Recipe || c.Run.Start != j.run.Start {
+		return fmt.Errorf("%s holds another run, with other starting weights, data or settings; choose another file, or remove it", path)
+	}
+	if cmp.Or(c.Run.Updates-j.run.Updates, c.Run.lastCheck()-j.run.lastCheck()) <= 0 {
+		return nil
+	}
+	if err := j.model.restore(c); err != nil {
+		return err
+	}
+	j.run = j.model.run
+	return nil
+}
+
+func (j *job) inOwnFile(ctx context.Context) error {
+	path := j.settings.checkpoint
+	if err := wholefile.Check(path); err != nil {
+		return fmt.Errorf("cannot write the checkpoint: %w", err)
+	}
+	if err := j.resume(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := j.checkLength(); err != nil {
+		return err
+	}
+	j.watcher.source = cmp.Or(j.watcher.source, "from "+path)
+	return j.train(ctx, path)
+}
+
+func (j *job) inCache(ctx context.Context) error {
+	const file = "checkpoint.safetensors"
+	name := j.settings.name
+	entry, err := cache.At(cache.Label{
+		Kind: "trained model", Title: fmt.Sprintf("%s, %d steps", name, j.total),
+		Name: "models/" + fingerprint.Of(j.run.Recipe, j.run.Start, j.total),
+	})
+	if err != nil {
+		return err
+	}
+	entry.Waiting = func() { fmt.Fprintf(os.Stderr, "Waiting for another kernel that is training this %s.\n", name) }
+	j.watcher.source = "from the cache"
+	for retried := false; ; retried = true {
+		err := entry.Produce(ctx, func(staging string) error {
+			if err := os.MkdirAll(staging, 0o777); err != nil {
+				return err
+			}
+			_ = j.resume(filepath.Join(staging, file)) // whatever is missing or damaged is trained again
+			err := j.train(ctx, filepath.Join(staging, file))
+			if err != nil {
+				_ = os.Remove(staging) // unless there is a checkpoint in it
+			}
+			return err
+		})
+		if err != nil || j.finished() {
+			return err
+		}
+		if err := j.resume(filepath.Join(entry.Path, file)); err == nil || retried {
+			return err
+		}
+		if err := entry.Discard(ctx); err != nil {
+			return err
+		}
+	}
+}
