@@ -252,6 +252,9 @@ func (b *builder) reducePieces(op ir.Op, v *value, shape ir.Shape) *value {
 	if splitsReduced && splitsKept {
 		return nil
 	}
+	if first := v.inputs[0].shape; splitsReduced && !slices.ContainsFunc(v.inputs, func(p *value) bool { return !slices.Equal(p.shape, first) }) {
+		return b.reduce(op, b.combine(op, first, v.inputs), shape)
+	}
 	parts := make([]*value, len(v.inputs))
 	for i, piece := range v.inputs {
 		kept := slices.Clone(shape)

@@ -35,6 +35,7 @@ type assembler struct {
 	tails       map[*term]*term // see pairELUs
 	held        *term           // by the accumulator
 	code        []instruction
+	fetches     []vm.Operand // spread evenly through the program
 	temporaries int
 }
 
@@ -202,7 +203,11 @@ func (a *assembler) finish(set simd.Set) *vm.Program {
 	}
 	program, offsets := vm.New(set), make([]int, a.temporaries+1)
 	var free []int
+	fetched := 0
 	for i, in := range a.code {
+		for ; fetched < len(a.fetches) && fetched*len(a.code) <= i*len(a.fetches); fetched++ {
+			program.Add(opcode.Fetch, a.fetches[fetched])
+		}
 		if in.op == opcode.Store && in.places[0].temporary != 0 {
 			number := in.places[0].temporary
 			if lastRead[number] == 0 {

@@ -104,14 +104,34 @@ func (f *fold) clear(set simd.Set, scratch unsafe.Pointer) {
 	}
 }
 
-// apply works in place, by halves.
+// apply works in place, by halves, until so little is left of each row that vectors would get in each
+// other's way.
 func (s stage) apply(set simd.Set, op opcode.RowOp, values unsafe.Pointer) {
-	stride := s.length * s.inner
-	for left := s.length; left > 1; left -= left / 2 {
+	stride, left := s.length*s.inner, s.length
+	for ; left > 1 && (s.inner > 1 || left > opcode.Run); left -= left / 2 {
 		vm.Rows(set, op, values, stride, advance(values, (left-left/2)*s.inner), stride, s.outer, left/2*s.inner)
 	}
-	if s.outer > 1 {
+	if s.inner == 1 {
+		reduceRows(op, unsafe.Slice((*float32)(values), s.outer*stride), stride, left)
+	} else if s.outer > 1 {
 		vm.Rows(set, opcode.CopyRows, values, s.inner, values, stride, s.outer, s.inner)
+	}
+}
+
+// reduceRows combines the first few values of each row, and leaves the results side by side.
+func reduceRows(op opcode.RowOp, values []float32, stride, length int) {
+	for row, start := 0, 0; start < len(values); row, start = row+1, start+stride {
+		result := values[start]
+		if op == opcode.AddRows {
+			for _, value := range values[start+1 : start+length] {
+				result += value
+			}
+		} else {
+			for _, value := range values[start+1 : start+length] {
+				result = max(result, value)
+			}
+		}
+		values[row] = result
 	}
 }
 

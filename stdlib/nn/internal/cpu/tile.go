@@ -41,7 +41,11 @@ func (l *loop) planTile(b *binder, shape ir.Shape) *tilePlan {
 	p := &tilePlan{length: shape.Len()}
 	a := newAssembler(p, l.terms)
 	for i, s := range l.streams {
-		switch box := newBox(shape, s.inner); {
+		box := newBox(shape, s.inner)
+		if operand, ok := l.fetch(b, box, i); ok {
+			a.fetches = append(a.fetches, operand)
+		}
+		switch {
 		case s.reduces():
 			op, operand := p.reduce(b, box, s.output.Combine)
 			a.output(s.output, op, operand)
@@ -56,6 +60,24 @@ func (l *loop) planTile(b *binder, shape ir.Shape) *tilePlan {
 	p.program = a.finish(l.set)
 	b.scratchLength = max(b.scratchLength, p.scratch)
 	return p
+}
+
+// fetch returns what to ask of memory ahead of a stream. Processors that guess it for themselves fall
+// behind by a third.
+func (l *loop) fetch(b *binder, of box, stream int) (vm.Operand, bool) {
+	const ahead = 1024 // values
+	s, slot := l.streams[stream], firstStreamSlot+stream
+	switch {
+	case s.access.Array == nil || s.reduces() || s.output != nil && s.output.Overwrites != nil:
+	case of[len(of)-1].stride == 0 || l.tiles*of.len() < 4*ahead:
+	case of.dense():
+		return vm.Dense(slot, ahead), true
+	case of.inRuns():
+		return vm.Listed(slot, of.offset(min(ahead, of.len()/2)), b.table(of, of.len())), true
+	case l.tiles > 1: // it is copied a tile at a time
+		return vm.Listed(slot, s.outer[len(s.outer)-1], b.table(of, of.len())), true
+	}
+	return vm.Operand{}, false
 }
 
 func (p *tilePlan) load(b *binder, of box, stream int) vm.Operand {

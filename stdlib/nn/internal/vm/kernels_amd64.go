@@ -142,6 +142,10 @@ func handle(set simd.Set, variant int, args *machine) {
 			handle65AVX2(args)
 		case 66:
 			handle66AVX2(args)
+		case 67:
+			handle67AVX2(args)
+		case 68:
+			handle68AVX2(args)
 		default:
 			panic("no such variant of a kernel")
 		}
@@ -281,6 +285,10 @@ func handle(set simd.Set, variant int, args *machine) {
 			handle65AVX512(args)
 		case 66:
 			handle66AVX512(args)
+		case 67:
+			handle67AVX512(args)
+		case 68:
+			handle68AVX512(args)
 		default:
 			panic("no such variant of a kernel")
 		}
@@ -491,6 +499,12 @@ func handle65AVX2(args *machine)
 func handle66AVX2(args *machine)
 
 //go:noescape
+func handle67AVX2(args *machine)
+
+//go:noescape
+func handle68AVX2(args *machine)
+
+//go:noescape
 func handle0AVX512(args *machine)
 
 //go:noescape
@@ -690,6 +704,12 @@ func handle65AVX512(args *machine)
 
 //go:noescape
 func handle66AVX512(args *machine)
+
+//go:noescape
+func handle67AVX512(args *machine)
+
+//go:noescape
+func handle68AVX512(args *machine)
 
 func locate(set simd.Set, args *directory) {
 	switch set {

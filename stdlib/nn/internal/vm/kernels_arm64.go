@@ -142,6 +142,10 @@ func handle(set simd.Set, variant int, args *machine) {
 			handle65NEON(args)
 		case 66:
 			handle66NEON(args)
+		case 67:
+			handle67NEON(args)
+		case 68:
+			handle68NEON(args)
 		default:
 			panic("no such variant of a kernel")
 		}
@@ -350,6 +354,12 @@ func handle65NEON(args *machine)
 
 //go:noescape
 func handle66NEON(args *machine)
+
+//go:noescape
+func handle67NEON(args *machine)
+
+//go:noescape
+func handle68NEON(args *machine)
 
 func locate(set simd.Set, args *directory) {
 	switch set {

@@ -41,6 +41,9 @@ func (m *machine) value(o *Operand, index int) *float32 {
 
 func (m *machine) step(in *instruction, first int, a []float32) {
 	op := in.code.Op
+	if op == opcode.Fetch {
+		return
+	}
 	for i, value := range a {
 		if op < opcode.Load {
 			a[i] = float32(unary(op, float64(value)))

@@ -19,3 +19,12 @@ func (a *Asm) JumpTo(address Reg) {
 
 // Mask is dst &= x.
 func (a *Asm) Mask(dst, x Reg) { a.emit(a.either("ANDQ", "AND"), x, dst) }
+
+// PrefetchNear is like [Asm.Prefetch], but for the first-level cache.
+func (a *Asm) PrefetchNear(m Mem) {
+	if a.arm() {
+		a.emit("PRFM", a.simple(m), "PLDL1KEEP")
+		return
+	}
+	a.emit("PREFETCHT0", m)
+}

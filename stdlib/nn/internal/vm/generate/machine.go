@@ -48,6 +48,11 @@ func (m machine) handle(code opcode.Code) {
 	case code.Op == opcode.Hash:
 		keys := m.operand(opcode.OperandX, opcode.Scalar)
 		m.inGroups(func(g group) { g.hash(keys.address) })
+	case code.Op == opcode.Fetch:
+		x := m.operand(opcode.OperandX, code.X)
+		for vector := 0; vector < len(m.accumulator); vector += opcode.Run / m.Lanes {
+			m.PrefetchNear(x.at(vector))
+		}
 	case code.Op == opcode.Count:
 		m.count(m.operand(opcode.OperandX, code.X))
 	case code.Op >= opcode.Select:

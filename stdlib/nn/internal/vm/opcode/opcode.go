@@ -43,6 +43,7 @@ const (
 	Total // x += a
 	Peak  // x = max(x, a)
 	Count // a = each value's distance from the start of x, as an integer; x is not read
+	Fetch // starts to bring x to the cache
 	Hash  // a = ir.Random of the index a, where x is followed by the second of its two keys
 )
 
@@ -79,7 +80,7 @@ func All() []Code {
 		switch {
 		case op >= Select:
 			xs, ys = []Mode{Scalar, Dense}, []Mode{Scalar, Dense}
-		case op == Store:
+		case op == Store || op == Fetch:
 			xs = []Mode{Dense, Table}
 		case op == Total || op == Peak || op == Count:
 			xs = []Mode{Table}
