@@ -46,40 +46,42 @@ func cheapest(op ir.Op, l layer, options Options, set simd.Set) (best []method) 
 // exact reports whether no output may be touched by an input outside its window.
 func (c *chooser) exact() bool { return c.Causal && (!c.Training || c.BFloat16) }
 
+// folds lists those that may serve the layer, beginning with none.
 func (c *chooser) folds() []fold {
-	folds := []fold{{}}
 	if min(c.x[3], c.y[3]) >= lineValues {
-		return folds
+		return []fold{{}}
 	}
 	out, multiple := c.y[3], 1
 	if c.op == ir.ConvInput {
 		out, multiple = c.x[3], c.StrideX
 	}
-	groups := []int{multiple, 2 * multiple, 4 * multiple, 8 * multiple, 16 * multiple}
-	for _, values := range []int{16, 32} {
-		if pixels := values / out / multiple * multiple; pixels > 0 && !slices.Contains(groups, pixels) {
-			groups = append(groups, pixels)
-		}
-	}
-	candidates := []fold{{overlaid: true}}
-	for _, pixels := range groups {
+	groups := []int{1, 2, 4, 8, 16, max(16/(out*multiple), 1), max(32/(out*multiple), 1)}
+	slices.Sort(groups)
+	folds := []fold{{}, {overlaid: true}}
+	for _, group := range slices.Compact(groups) {
 		for _, whole := range []bool{true, false} {
-			candidates = append(candidates, fold{pixels: pixels, whole: whole})
+			folds = append(folds, fold{pixels: group * multiple, whole: whole})
 			if c.op == ir.ConvWeight && c.StrideY*c.StrideX == 1 && c.y[3] < c.x[3] {
-				candidates = append(candidates, fold{pixels: pixels, whole: whole, swapped: true})
+				folds = append(folds, fold{pixels: group, whole: whole, swapped: true})
 			}
 		}
 	}
-	for _, f := range candidates {
-		banded := !f.overlaid && (f.pixels > 1 || !f.whole) // and so has zeros, which would pass on a NaN
-		if problems := c.problems(c.op, f); problems != nil && (!banded || !c.exact()) {
-			p := &problems[0]
-			if (p.out <= 128 || f.pixels <= 1 && p.out <= 512) && p.in <= 512 && p.weightCount() <= 64<<10 && p.columns.taps > 0 && p.in >= p.source.step {
-				folds = append(folds, f)
-			}
-		}
+	return slices.DeleteFunc(folds, func(f fold) bool { return f != fold{} && !c.allows(f) })
+}
+
+func (c *chooser) allows(f fold) bool {
+	banded := !f.overlaid && (f.pixels > 1 || !f.whole) // and so has zeros, which would pass on a NaN
+	problems := c.problems(c.op, f)
+	if problems == nil || banded && c.exact() {
+		return false
 	}
-	return folds
+	widest := 512
+	if f.pixels > 1 {
+		widest = 128
+	}
+	return !slices.ContainsFunc(problems, func(p problem) bool {
+		return p.out > widest || p.in > 512 || p.weightCount() > 64<<10 || p.columns.taps < 1 || p.in < p.source.step
+	})
 }
 
 // schemes lists those that may serve an axis.

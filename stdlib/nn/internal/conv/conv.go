@@ -1,4 +1,9 @@
 // Package conv computes convolutions, their two gradients and dense products on the CPU.
+//
+// Each pass is reduced to plain convolutions (problem.go, fold.go), and a model of the cost picks a method
+// for each (choose.go, cost.go). A task then transforms a block of tiles (tiles.go) and weights (weights.go),
+// multiplies them (worker.go) and transforms the result back, all within one core's cache. docs/convolutions.md
+// describes the methods.
 package conv
 
 import (

@@ -159,7 +159,9 @@ func TestRunAllocatesNothing(t *testing.T) {
 			trial, k := newTrial(random, op, l), New(op, l.x, l.w, l.y, l.Window, Options{Training: true})
 			trial.addEpilogue(random)
 			o := operandsFor(trial, k, 2)
-			if n := testing.AllocsPerRun(2, func() { _ = k.Run(t.Context(), threads, o) }); n != 0 {
+			count := func() float64 { return testing.AllocsPerRun(1, func() { _ = k.Run(t.Context(), threads, o) }) }
+			// The count is the whole process's, and the runtime allocates now and then, when it starts a thread.
+			if n := count(); n != 0 && count() != 0 && count() != 0 {
 				t.Errorf("pass %d of %+v allocates %v times", op, l, n)
 			}
 		}
@@ -174,6 +176,25 @@ func TestScratchStaysSmall(t *testing.T) {
 		for _, op := range passes {
 			if bytes := 4 * New(op, l.x, l.w, l.y, l.Window, Options{}).Scratch(2); bytes > 20<<20 {
 				t.Errorf("pass %d of %+v takes %d bytes", op, l, bytes)
+			}
+		}
+	}
+}
+
+func TestOddLayersMatchTheDefinition(t *testing.T) {
+	random, threads := rand.New(rand.NewPCG(9, 9)), newTeam(t, 2)
+	shifted, wide, long := same(1, 6, 3, 20, 3, 3, 1), same(1, 1, 16, 3, 3, 3, 1), same(1, 1, 2, 3, 1, 700, 1)
+	shifted.Top, shifted.Left = -1_000_000, 1_000_000
+	wide.x[2], wide.y[2], long.x[2], long.y[2] = 9000, 9000, 900, 900
+	for _, l := range []layer{
+		shifted, wide, long, same(1, 1, 1, 1, 1, 1, 1), same(1, 64, 3, 24, 16, 16, 16), same(1, 100, 2, 2, 2, 2, 40),
+		same(1, 40, 1, 1, 41, 41, 1), same(1, 150, 20, 2, 3, 3, 1), same(1, 150, 1, 20, 4, 4, 2),
+	} {
+		for _, op := range passes {
+			trial, k := newTrial(random, op, l), New(op, l.x, l.w, l.y, l.Window, Options{})
+			trial.addEpilogue(random)
+			if worst := worstError(trial.run(t, k, threads, true), trial.expected()); !(worst < 1e-4) {
+				t.Errorf("pass %d of %+v, by %s: error %g", op, l, describe(k), worst)
 			}
 		}
 	}

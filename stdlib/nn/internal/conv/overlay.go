@@ -55,9 +55,8 @@ func (o *overlay) sourceRows(band int) (first, end, top, bottom int) {
 func (p *plan) layOutOverlay() {
 	o := p.overlay
 	p.weightStack, p.results = p.stack(p.in, p.out), p.stack(overlayGroup*o.source[2], p.out)
-	p.strip = p.results.point
-	p.workerSize = p.strip + roundUp(o.rowsFor(overlayBand+o.Height)*o.rowLength(), lineValues)
-	p.zeros, p.channels = make([]float32, max(o.rowLength(), p.out)), p.in
+	p.results.address, p.strip = p.reserve(p.results.point), p.reserve(o.rowsFor(overlayBand+o.Height)*o.rowLength())
+	p.zeros, p.channels = zeros(max(o.rowLength(), p.out)), p.in
 }
 
 // overlayBand computes one band of one image.
@@ -65,7 +64,7 @@ func (w *worker) overlayBand(image, band int) {
 	o, windows, weights := w.overlay, w.own(w.results), w.preparedStack(&w.chunks[0], 0)
 	across, channels := o.source[2], o.result[3]
 	first, end, top, bottom := o.sourceRows(band)
-	sums := stack{w.memory.plus(w.strip), 0, o.rowLength()}
+	sums := stack{w.memory + w.strip, 0, o.rowLength()}
 	w.blank(sums.address, o.rowsFor(end-first), sums.point, 1, 0, sums.point)
 	for row, rows := first, 0; row < end; row += rows {
 		rows = ceilDiv(end-row, ceilDiv(end-row, overlayGroup))

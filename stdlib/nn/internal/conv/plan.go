@@ -79,46 +79,24 @@ type chunk struct {
 	live [2][2][]span
 }
 
-// A stack is a matrix for each point.
-type stack struct {
-	address
-	pitch, point int
-}
-
-// stack lays out a matrix for each point, an odd number of cache lines apart.
-func (m *method) stack(rows, columns int) stack {
-	pitch := m.pitch(columns)
-	return stack{0, pitch, (ceilDiv(rows*pitch, lineValues) | 1) * lineValues}
-}
-
-func (s stack) at(point, row, column int) address {
-	return s.plus(point*s.point + row*s.pitch + column)
-}
-
-func (s stack) matrix(point int) stack { return stack{s.at(point, 0, 0), s.pitch, 0} }
-
-// from moves a stack's corner.
-func (s stack) from(row, column int) stack {
-	s.address = s.at(0, row, column)
-	return s
-}
-
 // A plan is a method, ready to run.
 type plan struct {
 	method
-	chunks                           []chunk
-	tiles, across, down              int
-	tileBlocks, outBlocks            int
-	blocks                           []recipe.Block
-	origins                          []int32
-	zeros                            []float32 // stands in for missing rows and taps
-	prepares                         bool
-	sourceInPlace, weightsInPlace    bool
-	resultInPlace                    bool
-	sources, weightStack, results    stack // in a worker's memory
-	pairedSources, pairedOthers      stack // likewise
-	strip, spare, turned, workerSize int   // likewise
-	run, channels                    int   // the most tiles, and channels of weights, in a strip
+	chunks                []chunk
+	tiles, across, down   int
+	tileBlocks, outBlocks int
+	run, channels         int // the most tiles, and channels of weights, in a strip
+	blocks                []recipe.Block
+	origins               []int32
+	zeros                 []float32 // stands in for missing rows and taps
+
+	prepares, sourceInPlace, weightsInPlace, resultInPlace bool
+
+	// The places in a worker's memory.
+	sources, weightStack, results stack
+	pairedSources, pairedOthers   stack
+	strip, spare, turned          address
+	workerSize                    int
 }
 
 // pieceWidth returns how many channels go in a piece, and how many pieces in a chunk.
@@ -238,65 +216,4 @@ func newPlan(m method) *plan {
 func (p *plan) totalDepth() int {
 	last := &p.chunks[len(p.chunks)-1]
 	return last.offset + last.depth
-}
-
-// stripRun returns how many tiles of a row are transformed at a time.
-func (m *method) stripRun(pieceWidth int) int {
-	unit := roundUp(max(min(pieceWidth, m.source.step), m.width), lineValues)
-	longest := min(m.tilesAcross(), m.height)
-	most := max(stripValues/(m.vertical.Points*m.horizontal.Outputs*unit), 2)
-	return ceilDiv(longest, ceilDiv(longest, most))
-}
-
-// layOut places a worker's arrays, as offsets from its memory.
-func (p *plan) layOut() {
-	depth, pieceWidth := 0, p.chunks[0].pieces[0].width
-	for i := range p.chunks {
-		depth = max(depth, p.chunks[i].depth)
-	}
-	reserve := func(values int) int {
-		p.workerSize += roundUp(values, lineValues)
-		return p.workerSize - roundUp(values, lineValues)
-	}
-	place := func(s *stack) { s.address = s.plus(reserve(p.points() * s.point)) }
-	p.sources, p.weightStack, p.results = p.stack(p.height, depth), p.stack(depth, p.width), p.stack(p.height, p.width)
-	if len(p.chunks) == 1 && !p.gradient {
-		// Each point's product overwrites the source of the point before, which is still in the cache.
-		p.sources.point = max(p.sources.point, p.results.point)
-		p.results.point = p.sources.point
-		reserve(p.results.point)
-	} else {
-		place(&p.results)
-	}
-	place(&p.sources)
-	if !p.prepares && !p.weightsInPlace {
-		place(&p.weightStack)
-	}
-	if p.bfloat16 {
-		p.pairedSources, p.pairedOthers = p.stack(p.height, ceilDiv(depth, 2)), p.stack(ceilDiv(depth, 2), p.width)
-		if p.gradient {
-			p.pairedSources, p.pairedOthers = p.stack(ceilDiv(p.height, 2), depth), p.stack(ceilDiv(p.height, 2), p.width)
-		}
-		p.pairedSources.address = address(4 * reserve(p.pairedSources.point))
-		p.pairedOthers.address = address(4 * reserve(p.pairedOthers.point))
-	}
-
-	v, h, row := p.vertical, p.horizontal, roundUp(p.width, lineValues)
-	p.run = p.stripRun(pieceWidth)
-	p.channels = min(max(stripValues/(v.Points*h.Taps*row), 2), pieceWidth)
-	units := (p.run-1)*h.Outputs + h.Points
-	strip := v.Points * (max(units*roundUp(max(pieceWidth, p.width), lineValues), h.Taps*p.channels*row) + 2*lineValues)
-	p.strip, p.spare = reserve(strip), reserve(strip)
-	if p.weights.transposed {
-		p.turned = reserve(v.Taps * h.Taps * pieceWidth * p.pitch(p.width))
-	}
-	zeros := max(units*max(p.source.step, p.result.step)+max(p.in, p.out), p.channels*max(p.out, p.pitch(p.width)))
-	zeros = max(zeros, strip, depth)
-	if p.points() == 1 && p.evenly(&p.source, p.in) && p.evenly(&p.result, p.out) { // nothing is missing
-		zeros = units * max(depth, row)
-	}
-	if p.slices > 1 {
-		zeros = max(zeros, sumValues)
-	}
-	p.zeros = make([]float32, zeros)
 }

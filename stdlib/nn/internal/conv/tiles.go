@@ -57,7 +57,7 @@ func (w *worker) gather(to stack, v *view, tile, tiles int) {
 		if v.horizontal.Out == 1 && !w.folded() {
 			w.gatherColumns(to, v, r, units, false)
 		} else {
-			strip := stack{w.memory.plus(w.strip), roundUp(v.width, lineValues), 0}
+			strip := stack{w.memory + w.strip, roundUp(v.width, lineValues), 0}
 			if v.flat() {
 				strip.pitch = v.step
 			}
@@ -129,7 +129,7 @@ func (w *worker) scatter(from stack, first, width, tile, tiles int) {
 	for r := w.firstRun(tile, tiles); r.count > 0; r = w.nextRun(r, tiles) {
 		strip := from
 		if h.Points > 1 || flat {
-			strip = stack{w.memory.plus(w.strip), roundUp(width, lineValues), 0}
+			strip = stack{w.memory + w.strip, roundUp(width, lineValues), 0}
 			if flat {
 				strip.pitch = width
 			}
@@ -167,7 +167,7 @@ func (w *worker) emit(o *outlet, matrix *recipe.Matrix, strip stack, channel int
 	if plain || matrix.In > 1 {
 		to := stack{w.target.plus(o.at), o.step, o.rowPitch}
 		if !plain {
-			to = stack{w.memory.plus(w.spare), strip.pitch, roundUp((o.units-1)*strip.pitch+o.width, lineValues)}
+			to = stack{w.memory + w.spare, strip.pitch, roundUp((o.units-1)*strip.pitch+o.width, lineValues)}
 		}
 		for i := range matrix.In {
 			l.from[i] = strip.plus(i * strip.point)

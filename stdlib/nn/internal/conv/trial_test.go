@@ -160,6 +160,10 @@ func (c *trial) run(t *testing.T, k *Kernel, threads *team.Team, guardEnd bool) 
 		Result: g.values(t, c.result.Len()), A: g.copied(t, c.a), B: g.copied(t, c.b), Bias: g.copied(t, c.bias),
 		Addend: g.copied(t, c.addend), Prepared: g.values(t, k.Prepared()), Scratch: g.values(t, k.Scratch(threads.Size())),
 	}
+	for _, p := range k.plans {
+		defer func(zeros []float32) { p.zeros = zeros }(p.zeros)
+		p.zeros = g.copied(t, p.zeros)
+	}
 	if c.inPlace {
 		o.Result = o.Addend
 	}

@@ -23,7 +23,7 @@ func (w *worker) gatherWeights(to stack, piece *piece, first, width int) {
 	if w.weights.transposed {
 		turned := to
 		if w.points() > 1 {
-			turned = stack{w.memory.plus(w.turned), w.weightStack.pitch, piece.width * w.weightStack.pitch}
+			turned = stack{w.memory + w.turned, w.weightStack.pitch, piece.width * w.weightStack.pitch}
 		}
 		for u := range piece.row.taps {
 			for tap := range piece.column.taps {
@@ -39,7 +39,7 @@ func (w *worker) gatherWeights(to stack, piece *piece, first, width int) {
 		strip := to.from(channel, 0)
 		if h.Points > 1 {
 			row := roundUp(width, lineValues)
-			strip = stack{w.memory.plus(w.strip), row, h.Taps*channels*row | lineValues}
+			strip = stack{w.memory + w.strip, row, h.Taps*channels*row | lineValues}
 		}
 		l.fromSteps, l.toSteps = steps{0, 4 * from.pitch}, steps{0, 4 * strip.pitch}
 		w.box(1, channels, width)
@@ -96,7 +96,7 @@ func (w *worker) scatterWeights(from stack, piece *piece, first, width int) {
 		strip := from.from(channel, 0)
 		if h.Points > 1 {
 			row := roundUp(width, lineValues)
-			strip = stack{w.memory.plus(w.strip), row, h.Taps*channels*row | lineValues}
+			strip = stack{w.memory + w.strip, row, h.Taps*channels*row | lineValues}
 			for f := range h.Points {
 				l.from[f] = from.at(f, channel, 0)
 			}
