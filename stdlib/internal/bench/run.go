@@ -31,6 +31,12 @@ type result struct {
 	Target      float64 `json:"target"`
 	Seconds     float64 `json:"seconds"`
 	PeerSeconds float64 `json:"peer_seconds"`
+
+	// Training also gives each side's peak resident memory, and our share of the processor's peak.
+	Bytes     int64   `json:"bytes,omitempty"`
+	PeerBytes int64   `json:"peer_bytes,omitempty"`
+	PeakShare float64 `json:"peak_share,omitempty"`
+	Note      string  `json:"note,omitempty"`
 }
 
 func (r *run) wants(name string) bool { return strings.Contains(name, r.only) }
@@ -43,6 +49,12 @@ func (r *run) report(c result) error {
 	verdict := ""
 	if c.Ratio < c.Target {
 		verdict = "  SHORT"
+	}
+	if c.Bytes > 0 {
+		if c.Bytes > c.PeerBytes {
+			verdict += "  LARGER"
+		}
+		verdict = fmt.Sprintf(" %5d MB beside %5d, %3.0f%% of peak, %s%s", c.Bytes>>20, c.PeerBytes>>20, 100*c.PeakShare, c.Note, verdict)
 	}
 	_, err := fmt.Printf("%-8s %-52s %10.3f ms  %-24s %10.3f ms %7.1f× (target %g×)%s\n",
 		c.Suite, c.Case, 1000*c.Seconds, c.Peer, 1000*c.PeerSeconds, c.Ratio, c.Target, verdict)

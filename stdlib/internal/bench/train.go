@@ -1,0 +1,123 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+
+	"golang.org/x/sys/cpu"
+
+	"github.com/sheen-lab/sheen/stdlib/internal/twins"
+	"github.com/sheen-lab/sheen/stdlib/nn"
+)
+
+func init() { suites["train"] = append(suites["train"], timeTraining) }
+
+// A trainAnswer is one side's timing, from a process of its own.
+type trainAnswer struct {
+	Seconds    float64 `json:"seconds"`
+	Bytes      int64   `json:"bytes"` // the most that was resident
+	CPUSeconds float64 `json:"cpu_seconds"`
+	Operations float64 `json:"operations"`
+	Note       string  `json:"note"`
+}
+
+func timeTraining(r *run) error {
+	if asked := os.Getenv(ourCaseVariable); asked != "" {
+		return answerOurCase(r, asked)
+	}
+	request, err := parseTrainRequest(r.only)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(r.scratch, "twins.py"), []byte(twins.Networks), 0o666); err != nil {
+		return err
+	}
+	peak := nn.PeakSpeed()
+	for _, c := range request.cases() {
+		if c.BFloat16 && !cpu.X86.HasAVX512BF16 || c.Cores > runtime.NumCPU() {
+			fmt.Fprintf(os.Stderr, "train: this processor cannot run %s\n", c.name)
+			continue
+		}
+		ours, err := askOurselves(r, c, request.names("profile"))
+		if err != nil {
+			return fmt.Errorf("%s: %w", c.name, err)
+		}
+		timed := result{Case: c.name, Seconds: ours.Seconds, Bytes: ours.Bytes, PeakShare: ours.Operations / ours.Seconds / peak / float64(c.Cores)}
+		if !request.allows("eager") && !request.allows("compile") {
+			fmt.Printf("%-60s %10.2f ms %10.2f ms of CPU %6d MB %4.0f%% of peak\n", c.name, 1000*ours.Seconds, 1000*ours.CPUSeconds, ours.Bytes>>20, 100*timed.PeakShare)
+		}
+		for _, peer := range []string{"eager", "compile"} {
+			if request.allows(peer) {
+				if err := compareWithPyTorch(r, c, timed, peer == "compile"); err != nil {
+					return fmt.Errorf("%s: %w", c.name, err)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// alone is the start of a command whose peak memory is its own. A process that we started ourselves
+// would begin with ours as its record.
+func alone(environment ...string) []string {
+	return append([]string{"sh", "-c", `env "$@"; exit $?`, "sh"}, environment...)
+}
+
+func askOurselves(r *run, c trainCase, profile bool) (answer trainAnswer, err error) {
+	self, err := os.Executable()
+	if err != nil {
+		return answer, err
+	}
+	asked, err := json.Marshal(ourQuestion{c, profile})
+	if err != nil {
+		return answer, err
+	}
+	words := append(alone(ourCaseVariable+"="+string(asked), fmt.Sprint("GOMAXPROCS=", c.Cores)), self, r.suite)
+	var complaints bytes.Buffer
+	command := exec.CommandContext(r.ctx, words[0], words[1:]...)
+	command.Stderr = &complaints
+	output, err := command.Output()
+	if err != nil {
+		return answer, fmt.Errorf("%w\n%s", err, bytes.TrimSpace(complaints.Bytes()))
+	}
+	return answer, json.Unmarshal(output, &answer)
+}
+
+// compareWithPyTorch reports a case beside the quicker of PyTorch's two memory formats.
+func compareWithPyTorch(r *run, c trainCase, timed result, compiled bool) error {
+	caches, err := os.UserCacheDir()
+	if err != nil {
+		return err
+	}
+	command := append(alone(
+		"PYTHONPATH="+r.scratch, fmt.Sprint("OMP_NUM_THREADS=", c.Cores),
+		"TORCHINDUCTOR_VEC_ISA_OK=1", // its own test of the vector instructions fails in conda-forge's build
+		"TORCHINDUCTOR_CACHE_DIR="+cmp.Or(os.Getenv("TORCHINDUCTOR_CACHE_DIR"), filepath.Join(caches, "sheen-bench", "inductor")),
+	), "python3")
+	timed.Peer, timed.Target = "PyTorch eager", 2
+	if compiled {
+		timed.Peer, timed.Target = "torch.compile", 1
+	}
+	for _, format := range []string{"channels_last", "contiguous_format"} {
+		question := struct {
+			trainCase
+			Format  string  `json:"format"`
+			Compile bool    `json:"compile"`
+			ToBeat  float64 `json:"to_beat"`
+		}{c, format, compiled, timed.PeerSeconds}
+		var answer trainAnswer
+		if err := r.ask(command, twins.Timing, question, &answer); err != nil {
+			return err
+		}
+		if timed.PeerSeconds == 0 || answer.Seconds < timed.PeerSeconds {
+			timed.PeerSeconds, timed.PeerBytes, timed.Note = answer.Seconds, answer.Bytes, answer.Note
+		}
+	}
+	return r.report(timed)
+}
