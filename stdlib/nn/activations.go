@@ -60,8 +60,8 @@ func (t Tensor) LogSoftmax() Tensor {
 // Softmax returns eᵗ / Σ eᵗ over the last axis.
 func (t Tensor) Softmax() Tensor { return t.LogSoftmax().Exp() }
 
-// Dropout, in training, zeroes each value with a probability and divides the others by 1 − rate.
-// At other times it does nothing.
+// Dropout zeroes each value with a probability, and divides the others by 1 − rate. Outside
+// training it does nothing.
 func (t Tensor) Dropout(rate float64) Tensor {
 	drop, gain := t.dropping(rate)
 	return drop(t, gain)

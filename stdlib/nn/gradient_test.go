@@ -86,6 +86,9 @@ func gradientCases() map[string]func(*trial, Tensor) Tensor {
 		"MaxPool, overlapping": func(t *trial, x Tensor) Tensor { return x.MaxPool(3, Stride(t.size(1, 2)), Padding(1, 1, 2, 0)) },
 		"MeanPool":             func(t *trial, x Tensor) Tensor { return x.MeanPool(t.size(1, 3)) },
 		"Upsample":             func(t *trial, x Tensor) Tensor { return x.Upsample(t.size(1, 3)) },
+		"Upsample and Conv": func(t *trial, x Tensor) Tensor {
+			return x.Upsample(t.size(2, 3)).Conv("l", 2, 1, append(t.window(), Stride(1))...)
+		},
 		"BatchNorm":            func(_ *trial, x Tensor) Tensor { return x.BatchNorm("l", Normal(1, 0.3)) },
 		"BatchNorm of vectors": func(t *trial, _ Tensor) Tensor { return t.operand(t.size(3, 6), 3).BatchNorm("l") },
 		"GatedResidual": func(t *trial, x Tensor) Tensor {

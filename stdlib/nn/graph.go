@@ -24,6 +24,7 @@ type Graph struct {
 	reports   []named
 	used      []*parameter
 	streams   uint32
+	enlarged  map[*graph.Node]*enlargement
 }
 
 type mode struct {
@@ -62,7 +63,7 @@ type layer struct {
 	kind string
 }
 
-// Arrays of a program that the library fills and reads. Users' names cannot be empty before the slash.
+// Arrays of a program that the library fills and reads. Users' names cannot begin with a slash.
 const (
 	inputName, targetName, resultName = "/input", "/target", "/result"
 	seedName, stepName                = "/seed", "/step"
@@ -70,7 +71,7 @@ const (
 
 // trace lays out a graph, and returns a mistake in it as an error.
 func (m *Model) trace(how mode, build func(*Graph)) (g *Graph, err error) {
-	g = &Graph{mode: how, model: m, leaves: map[place]Tensor{}, constants: map[string][]float32{}}
+	g = &Graph{mode: how, model: m, leaves: map[place]Tensor{}, constants: map[string][]float32{}, enlarged: map[*graph.Node]*enlargement{}}
 	known := len(m.parameters)
 	defer func() {
 		switch cause := recover().(type) {

@@ -98,8 +98,13 @@ func adversaries(options ...Option) *Model {
 // compute returns the values of a function of constants.
 func compute(t *testing.T, build func(g *Graph) Tensor) []float32 {
 	t.Helper()
+	return computeWith(t, must(New(1, func(x Tensor) Tensor { return x })), build)
+}
+
+func computeWith(t *testing.T, m *Model, build func(g *Graph) Tensor) []float32 {
+	t.Helper()
 	var values []float32
-	f := must(must(New(1, func(x Tensor) Tensor { return x })).Compile(func(g *Graph) {
+	f := must(m.Compile(func(g *Graph) {
 		result := build(g)
 		values = make([]float32, result.node.Shape.Len())
 		g.Set("result", result)

@@ -73,6 +73,9 @@ func (t Tensor) slide(op ir.Op, second Tensor, maps int, s *layerSettings) Tenso
 		graph.Fail("a window of %d × %d does not fit in images of %d × %d", s.height, s.width, t.Size(1), t.Size(2))
 	}
 	shape := ir.Shape{t.Size(0), rows/s.stride + 1, columns/s.stride + 1, maps}
+	if e := t.graph.enlarged[t.node]; e != nil && op == ir.Conv && s.stride == 1 {
+		return e.convolve(second, s.window(padding[0], padding[2]), shape)
+	}
 	return t.with(graph.Windowed(op, t.node, second.node, s.window(padding[0], padding[2]), shape))
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/sheen-lab/sheen/stdlib/display"
 	"github.com/sheen-lab/sheen/stdlib/imageset"
 	"github.com/sheen-lab/sheen/stdlib/img"
+	"github.com/sheen-lab/sheen/stdlib/nn/internal/cpu"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/graph"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
 	"github.com/sheen-lab/sheen/stdlib/table"
@@ -51,7 +52,7 @@ type layerRow struct {
 // The options are the model's defaults, which those of a later call override. [Seed] also decides
 // the starting weights.
 func New(input any, forward func(x Tensor) Tensor, options ...Option) (*Model, error) {
-	m := &Model{forward: forward, device: defaultDevice(), byName: map[string]*parameter{}, space: img.SRGB}
+	m := &Model{forward: forward, device: cpu.New(), byName: map[string]*parameter{}, space: img.SRGB}
 	switch shape := input.(type) {
 	case imageset.Shape:
 		m.input = []int{shape.Height, shape.Width, shape.Channels}
@@ -79,8 +80,12 @@ func New(input any, forward func(x Tensor) Tensor, options ...Option) (*Model, e
 // declare makes the weights of the model's function and of its own objectives.
 func (m *Model) declare() error {
 	const batch = 2 // the least that has a variance
+	uses := map[string]int{}
 	g, err := m.trace(mode{grows: true}, func(g *Graph) {
 		m.Forward(g.batch(inputName, batch, m.input))
+		for _, l := range g.layers {
+			uses[l.name]++
+		}
 		shape := m.input
 		if m.defaults.examples != nil {
 			shape = m.defaults.examples
@@ -94,6 +99,9 @@ func (m *Model) declare() error {
 	}
 	for _, l := range g.layers {
 		if !slices.ContainsFunc(m.layers, func(row layerRow) bool { return row.name == l.name }) {
+			if uses[l.name] > 1 && l.kind != "" { // which may be a slip
+				l.kind += fmt.Sprintf(", used %d times", uses[l.name])
+			}
 			shape := l.value.Shape()
 			m.layers = append(m.layers, layerRow{l.name, l.kind, shape[min(1, len(shape)):]})
 		}

@@ -32,10 +32,3 @@ func (t Tensor) GlobalMean() Tensor {
 	t.needImages("GlobalMean")
 	return t.Mean(1, 2).Flatten()
 }
-
-// Upsample repeats each pixel factor × factor times.
-func (t Tensor) Upsample(factor int) Tensor {
-	count, height, width, channels := t.needImages("Upsample")
-	repeated := t.Reshape(count, height, 1, width, 1, channels).Broadcast(count, height, factor, width, factor, channels)
-	return repeated.Reshape(count, height*factor, width*factor, channels)
-}

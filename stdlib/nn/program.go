@@ -4,14 +4,10 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/conv"
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/cpu"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
 )
-
-var defaultDevice = sync.OnceValue(cpu.New)
 
 // arrays holds buffers by name.
 type arrays map[string]ir.Buffer

@@ -173,13 +173,21 @@ func (t Tensor) Detach() Tensor { return t.with(graph.Detach(t.Graph().tensor(t)
 // ScaleGradient returns the same values, and multiplies the gradient that passes through them. It
 // lets a loss be shown in one unit and minimised in another.
 func (t Tensor) ScaleGradient(factor float64) Tensor {
-	return t.Detach().derivedBy(func(_, g Tensor) []Tensor { return []Tensor{g.Mul(factor)} }, t)
+	return t.Detach().derivedBy(func(_, g Tensor) []Tensor {
+		if factor != 1 {
+			g = g.Mul(factor)
+		}
+		return []Tensor{g}
+	}, t)
 }
 
 // Gradient returns the gradient of the sum of t with respect to x, which may be an input, weights,
 // or any tensor on the way to t. The result can be part of a loss.
 func (t Tensor) Gradient(x Tensor) Tensor {
 	nodes := nodesOf([]Tensor{t, x})
+	if e := t.graph.enlarged[x.node]; e != nil && e.skipped {
+		graph.Fail("that tensor was upsampled within the convolution after it; to have its gradient, keep it with Named")
+	}
 	gradient := graph.Gradients(nodes[0], nodes[1])[0]
 	if gradient == nil {
 		graph.Fail("no gradient leads from the result (%v) back to that tensor (%v)", t, x)
@@ -189,7 +197,7 @@ func (t Tensor) Gradient(x Tensor) Tensor {
 
 // Named gives the tensor a name by which its activations can be read, and a row in the model's table.
 func (t Tensor) Named(name string) Tensor {
-	return t.layer(name, "", func() Tensor { return t })
+	return t.layer(name, "", func() Tensor { return t.ScaleGradient(1) }) // a node of its own, which no layer skips
 }
 
 // Report adds the tensor's mean to the training history as a column, and returns the tensor.

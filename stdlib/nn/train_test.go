@@ -2,14 +2,21 @@ package nn
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/sheen-lab/sheen/stdlib/cache"
+	"github.com/sheen-lab/sheen/stdlib/display"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
 )
 
@@ -185,4 +192,110 @@ type uncompiling struct{ ir.Device }
 
 func (uncompiling) Compile(ir.Program, ir.Options) (ir.Plan, error) {
 	return nil, errors.New("nothing should be compiled")
+}
+
+func TestALongRunCheckpointsAsItGoes(t *testing.T) {
+	t.Setenv("SHEEN_CACHE", t.TempDir())
+	defer func(period time.Duration) { savePeriod = period }(savePeriod)
+	savePeriod = 0
+	// This run fails after some steps and saves nothing then, just as if it had been killed.
+	m := must(New(1, func(x Tensor) Tensor { return x.Dense("l", 1, Fixed(1)) }))
+	_, err := Train(t.Context(), m, []float64{1}, Targets([]float64{0}), SGD(100), Steps(100), Quiet())
+	if listed := must(cache.List()); !errors.Is(err, ErrNotFinite) || len(listed) != 1 || !listed[0].Partial || listed[0].Size == 0 {
+		t.Errorf("after %v the cache lists %+v", err, listed)
+	}
+}
+
+func TestAStepThatIsNotFiniteChangesNothing(t *testing.T) {
+	for culprit, spoil := range map[string]func(x Tensor) Tensor{
+		`the output of layer "second"`: func(x Tensor) Tensor { return x.Log() },
+		`the gradient of "first.`:      func(x Tensor) Tensor { return x.Abs().Sub(x.Abs().Detach()).Sqrt() },
+	} {
+		m := must(New(stripeShape, func(x Tensor) Tensor {
+			return spoil(x.Flatten().BatchNorm("first")).Dense("second", 2)
+		}))
+		before := m.weightDigest()
+		_, err := Train(t.Context(), m, stripes(8, 1), Labels("direction"), Average(0.9), NoCache(), Quiet())
+		wantError(t, err, "at step 1", culprit)
+		if !errors.Is(err, ErrNotFinite) || m.weightDigest() != before {
+			t.Errorf("the weights changed, with %v", err)
+		}
+		for name, state := range m.run.arrays {
+			if firstNotFinite(contents(state)) >= 0 {
+				t.Errorf("%s is spoilt", name)
+			}
+		}
+	}
+}
+
+func TestEarlyStoppingKeepsTheBest(t *testing.T) {
+	// Training takes the weight from 0 to 1, past the 0.5 that suits the validation data.
+	m := must(New(1, func(x Tensor) Tensor { return x.Dense("l", 1, Fixed(0), NoBias()) }))
+	one := []float64{1}
+	history := must(Train(t.Context(), m, one, Targets(one), Validation(one, Targets([]float64{0.5})),
+		SGD(0.1), Epochs(50), EarlyStopping(2), KeepBest(), NoCache(), Quiet()))
+	if history.Len() != 5 || floats.MinIdx(history.Col("validation_loss").Floats()) != 2 {
+		t.Errorf("the history is\n%v", history)
+	}
+	wantClose(t, "the weight", must(m.Weights("l.weight")).Values, []float64{1 - 0.8*0.8*0.8}, 1e-6)
+}
+
+func TestEachTurnHasAFreshBatchAndItsOwnWeights(t *testing.T) {
+	// With a rate of 1, a weight that multiplies the data collects minus their sum.
+	collect := func(name string) func(x, _ Tensor) Tensor {
+		return func(x, _ Tensor) Tensor {
+			return x.Dense("a", 1, Fixed(0), NoBias()).Add(x.Dense(name, 1, Fixed(0), NoBias())).Sum()
+		}
+	}
+	m := must(New(1, func(x Tensor) Tensor { return x }, SGD(1), BatchSize(1),
+		Objective{Name: "thrice", Turns: 3, Trains: []string{"b"}, Loss: collect("b")},
+		Objective{Name: "once", Optimizer: SGD(2), Loss: func(x, _ Tensor) Tensor { return x.Graph().Parameter("c", Fixed(0)) }}))
+	history := must(Train(t.Context(), m, []float64{1, 10, 100, 1000, 10000, 100000}, Epochs(2), NoCache(), Quiet()))
+	got := slices.Concat(must(m.Weights("a.weight")).Values, must(m.Weights("b.weight")).Values, must(m.Weights("c")).Values)
+	wantClose(t, "the weights", got, []float64{0, -222222, -8}, 0)
+	wantClose(t, "the steps", history.Col("step").Floats(), []float64{2, 4}, 0)
+	wantClose(t, "the means of the loss", history.Col("once").Floats(), []float64{-1, -5}, 0)
+}
+
+func TestASteadyStepAllocatesNothing(t *testing.T) {
+	ctx := t.Context()
+	for name, fresh := range recipes() {
+		m := fresh()
+		trainer := must(NewTrainer(m, stripes(24, 1)))
+		steps := func() {
+			for range 10 {
+				succeed(t, trainer.Step(ctx))
+			}
+		}
+		if allocations := testing.AllocsPerRun(3, steps); allocations > 0 || !(trainer.Operations() > 0) || math.IsNaN(trainer.Loss()) {
+			t.Errorf("ten steps of the %s allocate %v times, to a loss of %v", name, allocations, trainer.Loss())
+		}
+		name := m.WeightNames()[0]
+		succeed(t, m.SetWeights(name, must(m.Weights(name)).Values))
+		wantError(t, trainer.Step(ctx), "since this trainer was made")
+		trainer.Close()
+		wantError(t, trainer.Step(ctx), "closed")
+	}
+}
+
+// A page keeps the last content of each place in a cell's output.
+type page map[string]display.Content
+
+func (p page) Show(content display.Content, id string)   { p[id] = content }
+func (p page) Update(content display.Content, id string) { p[id] = content }
+
+func TestANotebookShowsOneLineAndOneCurve(t *testing.T) {
+	t.Setenv("SHEEN_CACHE", t.TempDir())
+	data, aloud := stripes(32, 1), option(func(s *settings) { s.quiet = false })
+	for _, ending := range []string{"took", "from the cache"} {
+		shown := page{}
+		previous := display.SetSink(shown)
+		_, err := Train(t.Context(), classifier(), data, Epochs(200), Holdout(0.25), aloud)
+		display.SetSink(previous)
+		succeed(t, err)
+		text := string(must(json.Marshal(shown)))
+		if len(shown) != 2 || !strings.Contains(text, "step 600 of 600") || !strings.Contains(text, ending) || !strings.Contains(text, "image/") || len(text) > 60_000 {
+			t.Errorf("%d things of %d bytes are shown: %.600s", len(shown), len(text), text)
+		}
+	}
 }

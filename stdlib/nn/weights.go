@@ -2,6 +2,7 @@ package nn
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,6 +30,9 @@ func (p *parameter) layer() string {
 func (m *Model) add(p parameter, start Initializer) *parameter {
 	if p.name == "" || p.name[0] == '/' || p.name == "__metadata__" {
 		graph.Fail("weights cannot be named %q", p.name)
+	}
+	if !(math.Abs(start.mean)+10*math.Abs(start.sd) < math.MaxFloat32) {
+		graph.Fail("%q would start with values that are not finite", p.name)
 	}
 	if err := m.adopt(&p); err != nil {
 		graph.Fail("%w", err)
