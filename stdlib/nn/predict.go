@@ -204,8 +204,8 @@ func (m *Model) Images(ctx context.Context, data any, options ...Option) (*image
 		image := &img.Image{Height: p.shape[0], Width: p.shape[1], Channels: p.shape[2], Space: space, Pix: waiting[i]}
 		return []imageset.Item{{Frame: &img.Frame{Image: image}}}, nil
 	}})
-	if err != nil || p.data.inputs.set == nil {
-		return set, err
+	if err == nil && p.data.inputs.set != nil {
+		set.Factors = p.data.inputs.set.Factors // with its own image numbers, if it is a view
 	}
-	return set.WithFactors(p.data.inputs.set.Factors), nil
+	return set, err
 }

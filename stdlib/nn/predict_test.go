@@ -25,7 +25,7 @@ func TestResultsDoNotDependOnTheBatches(t *testing.T) {
 }
 
 func TestImagesKeepTheirOrderAndFactors(t *testing.T) {
-	data := stripes(11, 1)
+	data := stripes(14, 1).Filter("image >= 3").Sort("contrast")
 	m := must(New(stripeShape, func(x Tensor) Tensor { return x.Neg().Named("negative").Add(1) }, BatchSize(4)))
 	inverted, negative := must(m.Images(t.Context(), data)), must(m.Images(t.Context(), data, Layer("negative")))
 	if inverted.Space() != img.SRGB || negative.Space() != img.Data || inverted.Factors.String() != data.Factors.String() {
