@@ -142,8 +142,16 @@ func (m *method) eachBlocking(yield func(*method) bool) bool {
 	widths := blockSizes(m.out, lineValues, 16, 32, 64, 128, 256, 512)
 	if m.folded() {
 		widths = []int{m.out}
+		for pieces := 1; m.horizontal.Points == 1 && pieces <= 8; pieces *= 2 { // see readsStrips
+			if height := m.tilesAcross() / pieces; height >= 8 && height <= 256 && height*pieces == m.tilesAcross() {
+				heights = append(heights, height)
+			}
+		}
 	}
 	depths := blockSizes(m.parts*m.in, lineValues, 16, 32, 64, 128, 256, 512)
+	if m.folded() && !slices.Contains(depths, m.in) {
+		depths = append(depths, m.in)
+	}
 	if m.overlay != nil {
 		depths = []int{m.in}
 	}

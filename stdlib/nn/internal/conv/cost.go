@@ -148,8 +148,15 @@ func (t *tally) countImages(perChunk int) {
 		sourcePasses *= ceilDiv(ceilDiv(t.parts, t.rows.stride*t.columns.stride), perChunk)
 		resultPasses = t.chunks
 	}
-	t.countImage(t.parts*ceilDiv(t.in, t.channels)*t.outBlocks, t.channels, t.source.step, t.readsSourceInPlace())
-	t.countImage(resultPasses*t.outBlocks, t.width, t.result.step, t.usesResultInPlace())
+	pieces, inPlace := t.parts*ceilDiv(t.in, t.channels)*t.outBlocks, t.readsSourceInPlace()
+	if t.readsStrips() && !inPlace {
+		strips := float64(pieces * t.tileBlocks)
+		t.add(transformCalls, 3*strips)
+		t.add(transformStores, strips*float64(t.points())*t.vectors(t.height*t.source.step+t.in))
+	} else {
+		t.countImage(pieces, t.channels, &t.source, inPlace)
+	}
+	t.countImage(resultPasses*t.outBlocks, t.width, &t.result, t.usesResultInPlace())
 
 	pixels := t.vertical.Outputs * t.horizontal.Outputs
 	source, result := t.batch*t.source.imagePitch, t.tileCount()*pixels*t.out
@@ -159,9 +166,9 @@ func (t *tally) countImages(perChunk int) {
 	t.add(unforeseen, traffic*missing(source+result, 4*secondCache)*min(float64(block)/secondCache, 1))
 }
 
-// countImage counts so many transforms of every tile, for some channels of pixels that lie a step apart.
-func (t *tally) countImage(times, channels, step int, inPlace bool) {
-	v, h := t.vertical, t.horizontal
+// countImage counts so many transforms of every tile, for some channels of an image.
+func (t *tally) countImage(times, channels int, g *image, inPlace bool) {
+	v, h, step := t.vertical, t.horizontal, g.step
 	tiles, vectors := float64(times)*t.tiles, t.vectors(channels)
 	units := tiles * float64(h.Outputs)
 	if channels < step {
@@ -173,7 +180,7 @@ func (t *tally) countImage(times, channels, step int, inPlace bool) {
 	if inPlace {
 		return
 	}
-	runs, twoPasses := tiles/float64(t.stripRun(t.channels))+float64(times*t.tileBlocks), h.Points > 1 || t.folded()
+	runs, twoPasses := tiles/float64(t.stripRun(t.channels))+float64(times*t.tileBlocks), t.needsStrip(g, channels)
 	t.moved += tiles * float64(t.points()) * vectors
 	if twoPasses {
 		t.add(transformStores, tiles*float64(t.points())*vectors)

@@ -59,6 +59,9 @@ func (p *plan) layOut() {
 
 	// A missing row or tap is read from the zeros with the same steps as the others.
 	longest := max(strip, depth, sumValues)
+	if p.strips {
+		units = p.height
+	}
 	if !p.evenly(&p.source, p.in) || !p.evenly(&p.result, p.out) {
 		longest = max(longest, units*max(p.source.step, p.result.step)+max(p.in, p.out), p.channels*max(p.out, p.pitch(p.width)))
 	}

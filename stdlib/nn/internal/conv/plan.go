@@ -90,7 +90,7 @@ type plan struct {
 	origins               []int32
 	zeros                 []float32 // stands in for missing rows and taps
 
-	prepares, sourceInPlace, weightsInPlace, resultInPlace bool
+	prepares, strips, sourceInPlace, weightsInPlace, resultInPlace bool
 
 	// The places in a worker's memory.
 	sources, weightStack, results stack
@@ -180,6 +180,13 @@ func (m *method) readsSourceInPlace() bool {
 	return m.rows.taps*m.columns.taps == 1 && m.evenly(&m.source, m.in) && (m.source.step <= nearPitch || once)
 }
 
+// readsStrips reports whether the products read the overlapping windows of a folded source straight from its
+// strip. A block must then lie within one row of tiles.
+func (m *method) readsStrips() bool {
+	_, perChunk := m.pieceWidth(m.parts)
+	return m.folded() && m.horizontal.Points == 1 && perChunk == 1 && m.tilesAcross()%m.height == 0
+}
+
 func (m *method) readsWeightsInPlace() bool {
 	near := m.out <= nearPitch && !m.bfloat16 || m.tileCount() <= 6 || m.tileCount() <= 24 && m.depth <= 16 && !m.bfloat16
 	return m.points() == 1 && !m.gradient && !m.folded() && !m.weights.transposed && m.wholeVectors() && near &&
@@ -201,7 +208,7 @@ func newPlan(m method) *plan {
 	p := &plan{method: m, chunks: m.chunks(), tiles: m.tileCount(), across: m.tilesAcross(), down: m.tilesDown()}
 	p.tileBlocks, p.outBlocks, p.blocks = ceilDiv(p.tiles, m.height), ceilDiv(m.out, m.width), recipe.Blocks(m.set)
 	p.sourceInPlace, p.weightsInPlace, p.resultInPlace = m.readsSourceInPlace(), m.readsWeightsInPlace(), m.usesResultInPlace()
-	p.prepares = m.preparesWeights(p.totalDepth())
+	p.prepares, p.strips = m.preparesWeights(p.totalDepth()), m.readsStrips()
 	if m.folded() {
 		p.origins = m.origins()
 	}

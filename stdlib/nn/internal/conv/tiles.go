@@ -32,6 +32,12 @@ type view struct {
 // flat reports whether a row of the view has no gaps, and so can be taken as one long vector.
 func (v *view) flat() bool { return v.width >= v.step }
 
+// needsStrip reports whether an image's pixels take a second pass: for the horizontal scheme, or because
+// an edge of the image may cut through a folded one.
+func (m *method) needsStrip(g *image, width int) bool {
+	return m.horizontal.Points > 1 || m.folded() && (width != g.step || g.left%g.step != 0 || g.rowLength%g.step != 0)
+}
+
 // box sets the loops of the next transform.
 func (w *worker) box(outer, inner, width int) {
 	w.lines.counts, w.lines.bytes = [2]int{outer, inner}, 4*width
@@ -54,7 +60,7 @@ func (w *worker) gather(to stack, v *view, tile, tiles int) {
 	l, points, outputs := &w.lines, v.vertical.Out, w.horizontal.Outputs
 	for r := w.firstRun(tile, tiles); r.count > 0; r = w.nextRun(r, tiles) {
 		units := (r.count-1)*outputs + v.horizontal.In
-		if v.horizontal.Out == 1 && !w.folded() {
+		if !w.needsStrip(v.image, v.width) {
 			w.gatherColumns(to, v, r, units, false)
 		} else {
 			strip := stack{w.memory + w.strip, roundUp(v.width, lineValues), 0}
@@ -119,7 +125,7 @@ func (w *worker) gatherColumns(to stack, v *view, r run, units int, flat bool) {
 
 // scattersFlat reports whether a run's row of the result is written as one long vector.
 func (p *plan) scattersFlat() bool {
-	return p.width == p.result.step && (p.horizontal.Points > 1 || p.folded())
+	return p.width == p.result.step && p.needsStrip(&p.result, p.width)
 }
 
 // scatter takes the rows of a stack back to a range of the result's tiles, for so many outputs from first.

@@ -77,7 +77,12 @@ func (w *worker) chunkSources(c *chunk, tile, tiles int) stack {
 	for i := range c.pieces {
 		p := &c.pieces[i]
 		v := view{g, w.sourceAt, g.top + p.row.first, g.left + p.column.first*w.in + p.channel, p.width, w.vertical.Source, w.horizontal.Source}
-		w.gather(sources.from(0, p.at), &v, tile, tiles)
+		if w.strips {
+			sources.pitch = g.step
+			w.gatherColumns(sources, &v, w.firstRun(tile, tiles), tiles, true)
+		} else {
+			w.gather(sources.from(0, p.at), &v, tile, tiles)
+		}
 	}
 	return sources
 }
