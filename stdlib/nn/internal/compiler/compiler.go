@@ -50,6 +50,7 @@ type Access struct {
 type Loop struct {
 	Shape   ir.Shape // without axes of length 1
 	Outputs []Output
+	Terms   []*Term // all that it computes, each after its arguments
 }
 
 // An Output stores a term.
@@ -123,13 +124,12 @@ type assignment struct {
 	value  *value
 }
 
-// Terms lists what a loop computes, each term after its arguments.
-func (l *Loop) Terms() []*Term {
-	roots := make([]*Term, len(l.Outputs))
-	for i, output := range l.Outputs {
+func newLoop(shape ir.Shape, outputs ...Output) *Loop {
+	roots := make([]*Term, len(outputs))
+	for i, output := range outputs {
 		roots[i] = output.Term
 	}
-	return flatten(roots...)
+	return &Loop{shape, outputs, flatten(roots...)}
 }
 
 func flatten(roots ...*Term) []*Term {
@@ -152,7 +152,7 @@ func flatten(roots ...*Term) []*Term {
 }
 
 func loads(terms []*Term) []*Term {
-	return slices.DeleteFunc(terms, func(t *Term) bool { return t.Op != ir.Variable })
+	return slices.DeleteFunc(slices.Clone(terms), func(t *Term) bool { return t.Op != ir.Variable })
 }
 
 // Reads lists the arrays that a step reads, some perhaps more than once.
@@ -161,7 +161,7 @@ func (s *Step) Reads() []*Array {
 		return slices.DeleteFunc([]*Array{p.A, p.B, p.Bias, p.Addend}, func(a *Array) bool { return a == nil })
 	}
 	var arrays []*Array
-	for _, load := range loads(s.Loop.Terms()) {
+	for _, load := range loads(s.Loop.Terms) {
 		arrays = append(arrays, load.Array)
 	}
 	return arrays

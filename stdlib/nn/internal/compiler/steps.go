@@ -22,7 +22,7 @@ func (w *work) steps(groups []*group) *Schedule {
 			step.Product = product(first.value)
 		} else {
 			step.Loop = w.loop(g, tasks)
-			reads = loads(step.Loop.Terms())
+			reads = loads(step.Loop.Terms)
 		}
 		for _, load := range reads {
 			for _, producer := range load.source.tasks {
@@ -91,13 +91,12 @@ func (w *work) loop(g *group, tasks []*task) *Loop {
 }
 
 func (d draft) loop() *Loop {
-	loop, table := &Loop{Shape: d.tasks[0].shape}, map[*Term]*Term{}
-	for _, t := range d.tasks {
-		output := t.output
-		output.Term = d.substitute(output.Term, d.replacements, table)
-		loop.Outputs = append(loop.Outputs, output)
+	outputs, table := make([]Output, len(d.tasks)), map[*Term]*Term{}
+	for i, t := range d.tasks {
+		outputs[i] = t.output
+		outputs[i].Term = d.substitute(t.output.Term, d.replacements, table)
 	}
-	return loop
+	return newLoop(d.tasks[0].shape, outputs...)
 }
 
 // streams keeps the loads that are not broadcast.
@@ -107,7 +106,7 @@ func (d draft) streams(terms []*Term) []*Term {
 
 // dropSpareStreams recomputes what follows cheaply from the other streams, and returns those that remain.
 func (d draft) dropSpareStreams() []*Term {
-	streams := d.streams(d.loop().Terms())
+	streams := d.streams(d.loop().Terms)
 	return slices.DeleteFunc(slices.Clone(streams), func(load *Term) bool {
 		term := d.recomputed(load)
 		if term == nil || slices.ContainsFunc(d.streams(flatten(term)), func(t *Term) bool { return !slices.Contains(streams, t) }) {
@@ -164,7 +163,7 @@ func (s *Schedule) deferHazards() {
 
 // readsOnlyAs says whether each value of an array is read only at the index at which some output would store it.
 func (l *Loop) readsOnlyAs(array *Array, outputs ...*Output) bool {
-	return !slices.ContainsFunc(l.Terms(), func(t *Term) bool {
+	return !slices.ContainsFunc(l.Terms, func(t *Term) bool {
 		return t.Array == array && !slices.ContainsFunc(outputs, func(o *Output) bool { return t.Offset == o.Offset && t.Strides == o.Strides })
 	})
 }
@@ -172,5 +171,5 @@ func (l *Loop) readsOnlyAs(array *Array, outputs ...*Output) bool {
 func copyStep(to, from *Array) *Step {
 	shape, all := wholeView(ir.Shape{to.Len})
 	load := &Term{Op: ir.Variable, Access: all.access(from, shape)}
-	return &Step{Layer: to.Layer, Loop: &Loop{shape, []Output{{Access: all.access(to, shape), Term: load, Combine: ir.Identity}}}}
+	return &Step{Layer: to.Layer, Loop: newLoop(shape, Output{Access: all.access(to, shape), Term: load, Combine: ir.Identity})}
 }

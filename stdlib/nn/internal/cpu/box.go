@@ -93,17 +93,60 @@ func (b box) transfer(set simd.Set, array, tile unsafe.Pointer, back bool) {
 	}
 }
 
+// shared makes each of a plan's tables once, which also keeps them in the cache.
+type shared struct {
+	tables  map[tableKey]vm.Table
+	cycles  map[[2]int]vm.Table
+	offsets map[tableKey]*uint32
+}
+
+func newShared() shared {
+	return shared{map[tableKey]vm.Table{}, map[[2]int]vm.Table{}, map[tableKey]*uint32{}}
+}
+
 type tableKey struct {
 	box    [compiler.MaxRank]axis
 	length int
 }
 
-// table lists the first length values of a box, starting again at its end.
-func (b *binder) table(of box, length int) vm.Table {
+func (b box) key(length int) tableKey {
 	key := tableKey{length: length}
-	copy(key.box[:], of)
-	if b.tables[key] == nil {
-		b.tables[key] = vm.NewTable(length, of.offset)
+	copy(key.box[:], b)
+	return key
+}
+
+// table lists the first length values of a box, starting again at its end.
+func (s shared) table(of box, length int) vm.Table {
+	key := of.key(length)
+	if s.tables[key] == nil {
+		s.tables[key] = vm.NewTable(length, of.offset)
 	}
-	return b.tables[key]
+	return s.tables[key]
+}
+
+// cycle goes round an array of running totals. The run after it takes the overrun.
+func (s shared) cycle(totals, length int) vm.Table {
+	key := [2]int{totals, length}
+	if s.cycles[key] == nil {
+		s.cycles[key] = vm.NewTable(roundUp(length, vm.Overrun), func(index int) int {
+			if index >= length {
+				return totals
+			}
+			return index % totals
+		})
+	}
+	return s.cycles[key]
+}
+
+// indices holds the offset of every value of a box.
+func (s shared) indices(of box) *uint32 {
+	key := of.key(0)
+	if s.offsets[key] == nil {
+		offsets := make([]uint32, roundUp(of.len(), vm.Overrun))
+		for i := range offsets {
+			offsets[i] = uint32(of.offset(i))
+		}
+		s.offsets[key] = &offsets[0]
+	}
+	return s.offsets[key]
 }

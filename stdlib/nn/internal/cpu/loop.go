@@ -27,7 +27,6 @@ const (
 type loop struct {
 	step  *compiler.Step
 	set   simd.Set
-	terms []*compiler.Term
 	bases *bases
 
 	streams    []stream // loads, random numbers and then outputs
@@ -53,9 +52,9 @@ type stream struct {
 }
 
 func newLoop(step *compiler.Step, set simd.Set) *loop {
-	l := &loop{step: step, set: set, terms: step.Loop.Terms()}
+	l := &loop{step: step, set: set}
 	cost := 0
-	for _, t := range l.terms {
+	for _, t := range l.step.Loop.Terms {
 		if cost += compiler.Cost(t.Op); t.Op == ir.Variable || t.Op == ir.Uniform {
 			l.streams = append(l.streams, stream{access: t.Access, term: t})
 		}
@@ -236,6 +235,7 @@ func (l *loop) Do(thread, chunk int) {
 			if s.base == nil {
 				first, second := ir.RandomKeys(*(*float32)(s.seed.at(0)), *(*float32)(s.step.at(0)), s.term.Stream)
 				*(*[2]uint32)(to) = [2]uint32{first + uint32(offset), second}
+				w.slots[firstStreamSlot+c.stream] = unsafe.Pointer(c.indices)
 			} else if plan != previous || offset != w.copied[c.stream] {
 				c.box.transfer(l.set, s.at(offset), to, false)
 				w.copied[c.stream] = offset

@@ -66,9 +66,9 @@ func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
 // A binder is what kernels share while they are bound.
 type binder struct {
 	*bases
-	tables map[tableKey]vm.Table
-	slots  int
-	kept   int // values
+	shared
+	slots int
+	kept  int // values
 }
 
 func (b *binder) locate(array *compiler.Array) location {
@@ -96,7 +96,7 @@ func newPlan(schedule *compiler.Schedule, options ir.Options, set simd.Set, thre
 		}
 	}
 	footprint := schedule.Place(alignment)
-	b := &binder{bases: p.bases, tables: map[tableKey]vm.Table{}, kept: footprint.Kept}
+	b := &binder{bases: p.bases, shared: newShared(), kept: footprint.Kept}
 	for _, k := range p.kernels {
 		k.bind(b)
 	}

@@ -3,7 +3,6 @@ package cpu
 import (
 	"math"
 
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/compiler"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/vm"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/vm/opcode"
@@ -24,6 +23,7 @@ type tilePlan struct {
 type staging struct {
 	stream, scratch int
 	box             box
+	indices         *uint32 // of random numbers, where no table can give them
 }
 
 func (p *tilePlan) reserve(values int) (offset int) {
@@ -39,7 +39,7 @@ func (p *tilePlan) constant(value float32) vm.Operand {
 
 func (l *loop) planTile(b *binder, shape ir.Shape) *tilePlan {
 	p := &tilePlan{length: shape.Len()}
-	a := newAssembler(p, l.terms)
+	a := newAssembler(p, l.step.Loop.Terms)
 	for i, s := range l.streams {
 		box := newBox(shape, s.inner)
 		if operand, ok := l.fetch(b, box, i); ok {
@@ -91,7 +91,7 @@ func (p *tilePlan) load(b *binder, of box, stream int) vm.Operand {
 	}
 	period := of.period()
 	at := p.reserve(period.len())
-	p.before = append(p.before, staging{stream, at, period})
+	p.before = append(p.before, staging{stream: stream, scratch: at, box: period})
 	if period.len() < p.length {
 		return vm.Listed(scratchSlot, at, b.table(box{{period.len(), 1, 1}}, p.length))
 	}
@@ -106,7 +106,7 @@ func (p *tilePlan) store(b *binder, of box, stream int) vm.Operand {
 		return vm.Listed(slot, 0, b.table(of, p.length))
 	}
 	at := p.reserve(roundUp(p.length, vm.Overrun))
-	p.after = append(p.after, staging{stream, at, of})
+	p.after = append(p.after, staging{stream: stream, scratch: at, box: of})
 	return vm.Dense(scratchSlot, at)
 }
 
@@ -119,33 +119,22 @@ func (p *tilePlan) reduce(b *binder, of box, op ir.Op) (opcode.Op, vm.Operand) {
 	}
 	f.scratch = p.reserve(f.running + opcode.Run)
 	p.folds = append(p.folds, f)
-	key := tableKey{length: -p.length, box: [compiler.MaxRank]axis{{length: f.running}}}
-	if b.tables[key] == nil {
-		b.tables[key] = vm.NewTable(roundUp(p.length, vm.Overrun), func(index int) int {
-			if index >= p.length {
-				return f.running // a run that is never read takes the overrun
-			}
-			return index % f.running
-		})
-	}
+	totals := vm.Listed(scratchSlot, f.scratch, b.cycle(f.running, p.length))
 	if op == ir.Max {
-		return opcode.Peak, vm.Listed(scratchSlot, f.scratch, b.tables[key])
+		return opcode.Peak, totals
 	}
-	return opcode.Total, vm.Listed(scratchSlot, f.scratch, b.tables[key])
+	return opcode.Total, totals
 }
 
 // random returns the instructions that make a tile of random numbers.
 func (p *tilePlan) random(b *binder, of box, stream int) []instruction {
 	keys := p.reserve(2)
-	p.before = append(p.before, staging{stream: stream, scratch: keys})
-	hash := instruction{opcode.Hash, []place{{operand: vm.Scalar(scratchSlot, keys)}}}
+	s := staging{stream: stream, scratch: keys}
+	index := instruction{opcode.Count, []place{{operand: vm.Listed(scratchSlot, 0, b.table(of, p.length))}}}
 	const farthest = 1 << 30 // that Count can tell
-	if (of.dense() || of.inRuns()) && of.offset(p.length-1) < farthest {
-		return []instruction{{opcode.Count, []place{{operand: vm.Listed(scratchSlot, 0, b.table(of, p.length))}}}, hash}
+	if !of.dense() && !of.inRuns() || of.offset(p.length-1) >= farthest {
+		s.indices, index = b.indices(of), instruction{opcode.Load, []place{{operand: vm.Dense(firstStreamSlot+stream, 0)}}}
 	}
-	first := len(p.constants)
-	for i := range roundUp(p.length, vm.Overrun) {
-		p.constants = append(p.constants, uint32(of.offset(i)))
-	}
-	return []instruction{{opcode.Load, []place{{operand: vm.Dense(constantSlot, first)}}}, hash}
+	p.before = append(p.before, s)
+	return []instruction{index, {opcode.Hash, []place{{operand: vm.Scalar(scratchSlot, keys)}}}}
 }

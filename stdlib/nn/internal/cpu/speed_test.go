@@ -1,0 +1,46 @@
+package cpu
+
+import (
+	"testing"
+
+	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
+)
+
+// deepProgram has some 20,000 nodes: a gated residual stream, and a way back that uses all it made.
+func deepProgram(shape ...int) ir.Program {
+	s, channels := newSketch(1), ir.Shape{1, 1, 1, shape[3]}
+	x := s.variable(shape...)
+	var program ir.Program
+	var made []*ir.Node
+	for i := range uint32(800) {
+		centred := apply(ir.Sub, x, shaped(ir.Sum, channels, apply(ir.Mul, x, constant(1e-3))))
+		both := apply(ir.ELU, concat(3, centred, apply(ir.Neg, centred)))
+		both = apply(ir.Select, apply(ir.Greater, uniform(both.Shape, i), constant(0.5)), both, constant(0))
+		x = apply(ir.Add, x, apply(ir.Mul, placed(ir.Slice, both, shape, 0, 0, 0, 0), apply(ir.Sigmoid, placed(ir.Slice, both, shape, 0, 0, 0, shape[3]))))
+		made = append(made, x)
+	}
+	for i := range made {
+		x = apply(ir.Mul, x, apply(ir.Tanh, made[len(made)-1-i]))
+		bias := s.variable(channels...)
+		program.Assignments = append(program.Assignments, ir.Assignment{Buffer: bias.Buffer, Value: apply(ir.Sub, bias, shaped(ir.Sum, channels, x))})
+	}
+	return program
+}
+
+func BenchmarkCompile(b *testing.B) {
+	program := deepProgram(4, 32, 32, 56)
+	for b.Loop() {
+		must(New().Compile(program, ir.Options{})).Close()
+	}
+}
+
+func BenchmarkTinySteps(b *testing.B) {
+	p := must(New().Compile(deepProgram(8, 1, 1, 32), ir.Options{})).(*plan)
+	defer p.Close()
+	for b.Loop() {
+		if err := p.Run(b.Context()); err != nil {
+			b.Fatal(err)
+		}
+	}
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*len(p.kernels)), "ns/step")
+}
