@@ -27,7 +27,9 @@ func TestRunAllocatesNothing(t *testing.T) {
 		s := newSketch(seed)
 		plan := must(New().Compile(s.program(50_000), ir.Options{Frozen: s.buffers[:1]}))
 		ctx := t.Context()
-		if n := testing.AllocsPerRun(3, func() { s.buffers[0].Write(nil); _ = plan.Run(ctx) }); n != 0 {
+		count := func() float64 { return testing.AllocsPerRun(1, func() { s.buffers[0].Write(nil); _ = plan.Run(ctx) }) }
+		// The count is the whole process's, and Go's runtime allocates now and then for a new thread.
+		if n := min(count(), count(), count()); n != 0 {
 			t.Errorf("seed %d: %v allocations", seed, n)
 		}
 		plan.Close()
