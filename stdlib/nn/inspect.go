@@ -102,6 +102,6 @@ func (t *Trainer) diagnose(ctx context.Context, turn *turn, rows []int) error {
 			culprit = suspects[i].name
 		}
 	}
-	return fmt.Errorf("at step %d, %s is too large or %w; the weights are as they were before it, and a lower rate may help",
+	return fmt.Errorf("at step %d, %s is too large or %w; the weights are as they were before that step. If the loss was growing, make the model anew and lower the rate",
 		t.run.steps()+1, culprit, ErrNotFinite)
 }

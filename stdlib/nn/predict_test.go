@@ -24,6 +24,14 @@ func TestResultsDoNotDependOnTheBatches(t *testing.T) {
 	wantClose(t, "one image's code", must(m.Activations(t.Context(), must(data.At(7)), "code")).RawRowView(0), whole.RawRowView(7), 1e-5)
 }
 
+func TestBatchStatisticsNeverComeFromARemnant(t *testing.T) {
+	m := must(New(1, func(x Tensor) Tensor { return x.BatchNorm("l") }, BatchStatistics(), BatchSize(2)))
+	data := []float64{0, 2, 10, 30, 20}
+	wantClose(t, "the results", must(m.Predict(t.Context(), data)).RawMatrix().Data, []float64{-1, 1, -1, 1, -1}, 1e-4)
+	square := must(m.Evaluate(t.Context(), data, Targets(make([]float64, 5)))).Value("loss")
+	wantClose(t, "their mean square", []float64{square}, []float64{1}, 1e-4)
+}
+
 func TestImagesKeepTheirOrderAndFactors(t *testing.T) {
 	data := stripes(14, 1).Filter("image >= 3").Sort("contrast")
 	m := must(New(stripeShape, func(x Tensor) Tensor { return x.Neg().Named("negative").Add(1) }, BatchSize(4)))

@@ -173,6 +173,10 @@ func (j *job) inCache(ctx context.Context) error {
 			if err := os.MkdirAll(staging, 0o777); err != nil {
 				return err
 			}
+			halves, _ := fs.Glob(os.DirFS(staging), ".*") // of saves that a killed kernel left; the pattern is valid
+			for _, half := range halves {
+				_ = os.Remove(filepath.Join(staging, half)) // it only wastes room
+			}
 			_ = j.resume(filepath.Join(staging, file)) // whatever is missing or damaged is trained again
 			err := j.train(ctx, filepath.Join(staging, file))
 			if err != nil {
