@@ -95,13 +95,13 @@ func (b box) transfer(set simd.Set, array, tile unsafe.Pointer, back bool) {
 
 // shared makes each of a plan's tables once, which also keeps them in the cache.
 type shared struct {
-	tables  map[tableKey]vm.Table
-	cycles  map[[2]int]vm.Table
+	tables  map[tableKey]*vm.Table
+	cycles  map[[2]int]*vm.Table
 	offsets map[tableKey]*uint32
 }
 
 func newShared() shared {
-	return shared{map[tableKey]vm.Table{}, map[[2]int]vm.Table{}, map[tableKey]*uint32{}}
+	return shared{map[tableKey]*vm.Table{}, map[[2]int]*vm.Table{}, map[tableKey]*uint32{}}
 }
 
 type tableKey struct {
@@ -116,7 +116,7 @@ func (b box) key(length int) tableKey {
 }
 
 // table lists the first length values of a box, starting again at its end.
-func (s shared) table(of box, length int) vm.Table {
+func (s shared) table(of box, length int) *vm.Table {
 	key := of.key(length)
 	if s.tables[key] == nil {
 		s.tables[key] = vm.NewTable(length, of.offset)
@@ -125,7 +125,7 @@ func (s shared) table(of box, length int) vm.Table {
 }
 
 // cycle goes round an array of running totals. The run after it takes the overrun.
-func (s shared) cycle(totals, length int) vm.Table {
+func (s shared) cycle(totals, length int) *vm.Table {
 	key := [2]int{totals, length}
 	if s.cycles[key] == nil {
 		s.cycles[key] = vm.NewTable(roundUp(length, vm.Overrun), func(index int) int {

@@ -81,9 +81,13 @@ func newFold(b box, op ir.Op) fold {
 	if op == ir.Max {
 		f.neutral = float32(math.Inf(-1))
 	}
-	// Results that fill the accumulator keep its additions independent of each other.
+	// Totals either fill the accumulator, which keeps its additions independent, or make a cycle.
 	if outer := b[len(b)-1]; outer.stride == 0 && len(b) <= 2 && b.len()%opcode.Run == 0 {
-		if width := roundUp(vm.Overrun, b.period().len()); width < b.len() {
+		width := roundUp(vm.Overrun, b.period().len())
+		if opcode.Period%b.period().len() == 0 && b.len()%vm.Overrun == 0 && op == ir.Sum {
+			width = opcode.Period
+		}
+		if width < b.len() {
 			f.running, f.results = width, outer.tileStride
 			f.stages = []stage{{1, width / f.results, f.results}}
 			return f

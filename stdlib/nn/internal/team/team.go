@@ -16,6 +16,7 @@ type Team struct {
 	task       Task
 	members    []member
 	round      atomic.Int64 // counts calls of Run; negative once closed
+	sharers    atomic.Int64 // members with a range in this round
 	_          [cacheLine]byte
 	unfinished atomic.Int64
 	failure    atomic.Pointer[any]
@@ -80,6 +81,7 @@ func (t *Team) Run(count int, task Task) {
 		m.end = count * (worker + 1) / sharers
 		m.left.Store(int64(m.end - count*worker/sharers))
 	}
+	t.sharers.Store(int64(sharers))
 	t.round.Add(1)
 	t.wakeHelpers(sharers)
 	t.work(0)
@@ -109,9 +111,9 @@ func (t *Team) help(worker int) {
 // work may be late by any number of rounds: it reads a round's settings only while it holds one of
 // that round's indices.
 func (t *Team) work(worker int) {
-	done := int64(0)
-	for i := range t.members {
-		m := &t.members[(worker+i)%len(t.members)]
+	done, sharers := int64(0), int(t.sharers.Load())
+	for i := 0; i < sharers && worker < sharers; i++ {
+		m := &t.members[(worker+i)%sharers]
 		for m.left.Load() > 0 {
 			if left := m.left.Add(-1); left >= 0 {
 				t.do(worker, m.end-1-int(left))

@@ -146,6 +146,18 @@ func handle(set simd.Set, variant int, args *machine) {
 			handle67AVX2(args)
 		case 68:
 			handle68AVX2(args)
+		case 69:
+			handle69AVX2(args)
+		case 70:
+			handle70AVX2(args)
+		case 71:
+			handle71AVX2(args)
+		case 72:
+			handle72AVX2(args)
+		case 73:
+			handle73AVX2(args)
+		case 74:
+			handle74AVX2(args)
 		default:
 			panic("no such variant of a kernel")
 		}
@@ -289,6 +301,18 @@ func handle(set simd.Set, variant int, args *machine) {
 			handle67AVX512(args)
 		case 68:
 			handle68AVX512(args)
+		case 69:
+			handle69AVX512(args)
+		case 70:
+			handle70AVX512(args)
+		case 71:
+			handle71AVX512(args)
+		case 72:
+			handle72AVX512(args)
+		case 73:
+			handle73AVX512(args)
+		case 74:
+			handle74AVX512(args)
 		default:
 			panic("no such variant of a kernel")
 		}
@@ -505,6 +529,24 @@ func handle67AVX2(args *machine)
 func handle68AVX2(args *machine)
 
 //go:noescape
+func handle69AVX2(args *machine)
+
+//go:noescape
+func handle70AVX2(args *machine)
+
+//go:noescape
+func handle71AVX2(args *machine)
+
+//go:noescape
+func handle72AVX2(args *machine)
+
+//go:noescape
+func handle73AVX2(args *machine)
+
+//go:noescape
+func handle74AVX2(args *machine)
+
+//go:noescape
 func handle0AVX512(args *machine)
 
 //go:noescape
@@ -710,6 +752,24 @@ func handle67AVX512(args *machine)
 
 //go:noescape
 func handle68AVX512(args *machine)
+
+//go:noescape
+func handle69AVX512(args *machine)
+
+//go:noescape
+func handle70AVX512(args *machine)
+
+//go:noescape
+func handle71AVX512(args *machine)
+
+//go:noescape
+func handle72AVX512(args *machine)
+
+//go:noescape
+func handle73AVX512(args *machine)
+
+//go:noescape
+func handle74AVX512(args *machine)
 
 func locate(set simd.Set, args *directory) {
 	switch set {

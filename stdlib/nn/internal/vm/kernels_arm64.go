@@ -146,6 +146,18 @@ func handle(set simd.Set, variant int, args *machine) {
 			handle67NEON(args)
 		case 68:
 			handle68NEON(args)
+		case 69:
+			handle69NEON(args)
+		case 70:
+			handle70NEON(args)
+		case 71:
+			handle71NEON(args)
+		case 72:
+			handle72NEON(args)
+		case 73:
+			handle73NEON(args)
+		case 74:
+			handle74NEON(args)
 		default:
 			panic("no such variant of a kernel")
 		}
@@ -360,6 +372,24 @@ func handle67NEON(args *machine)
 
 //go:noescape
 func handle68NEON(args *machine)
+
+//go:noescape
+func handle69NEON(args *machine)
+
+//go:noescape
+func handle70NEON(args *machine)
+
+//go:noescape
+func handle71NEON(args *machine)
+
+//go:noescape
+func handle72NEON(args *machine)
+
+//go:noescape
+func handle73NEON(args *machine)
+
+//go:noescape
+func handle74NEON(args *machine)
 
 func locate(set simd.Set, args *directory) {
 	switch set {

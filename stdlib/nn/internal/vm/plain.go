@@ -8,14 +8,12 @@ import (
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/vm/opcode"
 )
 
-const plainWidth = 64
-
 func locatePlain(*directory) {}
 
 func handlePlain(_ int, m *machine) {
-	var accumulator [plainWidth]float32
-	for first, length := 0, m.bytes/4; first < length; first += plainWidth {
-		a := accumulator[:min(plainWidth, length-first)]
+	var accumulator [opcode.Period]float32
+	for first, length := 0, m.bytes/4; first < length; first += opcode.Period {
+		a := accumulator[:min(opcode.Period, length-first)]
 		for in := m.program; in.code.Op != opcode.End; in = (*instruction)(unsafe.Add(unsafe.Pointer(in), opcode.InstructionSize)) {
 			m.step(in, first, a)
 		}
@@ -27,10 +25,10 @@ func (o *Operand) distance(index int) int {
 	switch {
 	case o.table != nil:
 		return *(*int)(unsafe.Add(unsafe.Pointer(o.table), index/opcode.Run*8)) + index%opcode.Run*4
-	case o.mask == 1:
+	case o.mask == single:
 		return 0
-	case o.mask == 0:
-		return index % plainWidth * 4
+	case o.mask == still:
+		return index % opcode.Period * 4
 	}
 	return index * 4
 }

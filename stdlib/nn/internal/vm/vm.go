@@ -22,31 +22,43 @@ type Operand struct {
 	table              *int
 }
 
+// The mask of a dense operand says how far it moves with the values. Others use it as a mark.
+const (
+	moving, still     = -1, 0
+	single, repeating = 1, 2
+)
+
 // Scalar is one value. Offsets count values.
-func Scalar(slot, offset int) Operand { return Operand{8 * slot, 4 * offset, 1, nil} }
+func Scalar(slot, offset int) Operand { return Operand{8 * slot, 4 * offset, single, nil} }
 
 // Dense is as many consecutive values as are computed, rounded up to the accumulator's width.
-func Dense(slot, offset int) Operand { return Operand{8 * slot, 4 * offset, -1, nil} }
+func Dense(slot, offset int) Operand { return Operand{8 * slot, 4 * offset, moving, nil} }
 
 // Temporary is room for one accumulator.
-func Temporary(slot, offset int) Operand { return Operand{8 * slot, 4 * offset, 0, nil} }
+func Temporary(slot, offset int) Operand { return Operand{8 * slot, 4 * offset, still, nil} }
 
 // Listed is the values that a table lists.
-func Listed(slot, offset int, table Table) Operand {
-	return Operand{8 * slot, 4 * offset, 0, &table[0]}
+func Listed(slot, offset int, table *Table) Operand {
+	return Operand{8 * slot, 4 * offset, table.mask, &table.offsets[0]}
 }
 
-// A Table holds the offset in bytes of each run of values.
-type Table []int
+// A Table holds the offset of each run of values.
+type Table struct {
+	offsets []int // in bytes
+	mask    int
+}
 
 // NewTable lists where each run of length values starts. Runs that only fill up the accumulator repeat
 // the last one; they are stored first, so that the real values replace them.
-func NewTable(length int, offset func(index int) int) Table {
-	table := make(Table, (length+Overrun-1)/Overrun*Overrun/opcode.Run)
-	for i := range table {
-		table[i] = 4 * offset(min(i, (length-1)/opcode.Run)*opcode.Run)
+func NewTable(length int, offset func(index int) int) *Table {
+	t := &Table{make([]int, (length+Overrun-1)/Overrun*Overrun/opcode.Run), repeating}
+	for i := range t.offsets {
+		t.offsets[i] = 4 * offset(min(i, (length-1)/opcode.Run)*opcode.Run)
+		if runs := opcode.Period / opcode.Run; i%(Overrun/opcode.Run) >= runs && t.offsets[i] != t.offsets[i-runs] {
+			t.mask = still
+		}
 	}
-	return table
+	return t
 }
 
 // Mode returns how the operand is addressed.
@@ -54,7 +66,7 @@ func (o Operand) Mode() opcode.Mode {
 	switch {
 	case o.table != nil:
 		return opcode.Table
-	case o.mask == 1:
+	case o.mask == single:
 		return opcode.Scalar
 	}
 	return opcode.Dense
@@ -83,6 +95,11 @@ func (p *Program) Add(op opcode.Op, operands ...Operand) {
 	}
 	if len(operands) > 1 {
 		in.y, in.code.Y = operands[1], operands[1].Mode()
+	}
+	if cyclic := (opcode.Code{Op: op, X: opcode.Cycle}); in.x.mask == repeating {
+		if _, exists := handlers()[p.set][cyclic]; exists {
+			in.code = cyclic
+		}
 	}
 	handler, ok := handlers()[p.set][in.code]
 	if !ok {

@@ -71,11 +71,12 @@ func TestFunctionsAreAccurateOverTheWholeRange(t *testing.T) {
 func TestEveryInstructionMatchesThePlainOne(t *testing.T) {
 	const length = 2 * Overrun
 	backwards := NewTable(length, func(i int) int { return length - opcode.Run - i })
+	cycle := NewTable(length, func(i int) int { return i/Overrun*100 + i%opcode.Period })
 	for _, code := range opcode.All()[opcode.Neg:] {
 		var operands []Operand
 		for i, mode := range []opcode.Mode{code.X, code.Y} {
 			if code.Op >= []opcode.Op{opcode.Load, opcode.Select}[i] {
-				operands = append(operands, []Operand{Scalar(2+i, 3), Dense(2+i, 3), Listed(2+i, 3, backwards)}[mode])
+				operands = append(operands, []Operand{Scalar(2+i, 3), Dense(2+i, 3), Listed(2+i, 3, backwards), Listed(2+i, 3, cycle)}[mode])
 			}
 		}
 		outcome := func(set simd.Set) []float32 {
@@ -95,10 +96,11 @@ func TestEveryInstructionMatchesThePlainOne(t *testing.T) {
 	}
 }
 
+// samples have few bits, so their sums are the same in any order.
 func samples(seed uint64, length int, withNaN bool) []float32 {
 	random, values := rand.New(rand.NewPCG(seed, 0)), make([]float32, length)
 	for i := range values {
-		values[i] = []float32{0, 1, float32(math.Inf(-1)), float32(math.NaN()), float32(random.NormFloat64())}[min(random.IntN(12), 4)]
+		values[i] = []float32{0, 1, float32(math.Inf(-1)), float32(math.NaN()), float32(math.Round(random.NormFloat64()*1024) / 1024)}[min(random.IntN(12), 4)]
 		if !withNaN && math.IsNaN(float64(values[i])) {
 			values[i] = 2
 		}

@@ -57,6 +57,8 @@ func (m machine) handle(code opcode.Code) {
 		m.count(m.operand(opcode.OperandX, code.X))
 	case code.Op >= opcode.Select:
 		m.choose(code.Op, m.operand(opcode.OperandX, code.X), m.operand(opcode.OperandY, code.Y))
+	case code.Op == opcode.Total && code.X == opcode.Cycle:
+		m.totalCycle(m.operand(opcode.OperandX, code.X))
 	case code.Op >= opcode.Store:
 		m.store(code.Op, m.operand(opcode.OperandX, code.X))
 	default:
@@ -88,7 +90,7 @@ func (m machine) operand(field int, mode opcode.Mode) *operand {
 		m.Read(o.next, gen.At(m.instruction, field+opcode.OperandMask))
 		m.Mask(o.next, m.position)
 		m.Advance(o.address, o.next)
-	case opcode.Table:
+	case opcode.Table, opcode.Cycle:
 		o.table = m.Reg()
 		m.Read(o.table, gen.At(m.instruction, field+opcode.OperandTable))
 		m.Advance(o.table, m.entry)
@@ -109,10 +111,38 @@ func (o *operand) at(vector int) gen.Mem {
 }
 
 func (o *operand) get(vector int) gen.Vec {
-	if o.mode != opcode.Scalar {
+	if o.mode != opcode.Scalar && (o.mode != opcode.Cycle || vector < o.period()) {
 		o.Load(o.value, o.at(vector))
 	}
 	return o.value
+}
+
+// period is the number of vectors after which a cycle repeats.
+func (m machine) period() int { return opcode.Period / m.Lanes }
+
+// order lists the accumulator's vectors so that those with the same part of a cycle are together.
+func (o *operand) order() []int {
+	order := make([]int, len(o.accumulator))
+	for i := range order {
+		order[i] = i
+	}
+	if o.mode == opcode.Cycle {
+		slices.SortStableFunc(order, func(a, b int) int { return a%o.period() - b%o.period() })
+	}
+	return order
+}
+
+// totalCycle adds up in registers whatever shares a total.
+func (m machine) totalCycle(to *operand) {
+	sum := m.Vec()
+	for first, a := range m.accumulator[:m.period()] {
+		for i := first + m.period(); i < len(m.accumulator); i += m.period() {
+			m.Add(sum, a, m.accumulator[i])
+			a = sum
+		}
+		m.Add(sum, a, to.get(first))
+		m.Store(to.at(first), sum)
+	}
 }
 
 func (m machine) combine(op opcode.Op, from *operand) {
@@ -121,7 +151,8 @@ func (m machine) combine(op opcode.Op, from *operand) {
 		m.Constant(zero, 0)
 		m.Constant(one, 1)
 	}
-	for i, a := range m.accumulator {
+	for _, i := range from.order() {
+		a := m.accumulator[i]
 		if op == opcode.Load && from.mode != opcode.Scalar {
 			m.Load(a, from.at(i))
 			continue

@@ -61,10 +61,11 @@ const (
 	Scalar Mode = iota // one value for all
 	Dense              // consecutive values
 	Table              // runs of [Run] values, at offsets that a table lists
+	Cycle              // a table that repeats itself every [Period] values, such as that of a short bias
 )
 
-// Run is the number of values to each entry of a table.
-const Run = 16
+// Run is the number of values to each entry of a table, and Period the number in the narrowest accumulator.
+const Run, Period = 16, 64
 
 // A Code is an operation with the modes of its operands.
 type Code struct {
@@ -82,8 +83,12 @@ func All() []Code {
 			xs, ys = []Mode{Scalar, Dense}, []Mode{Scalar, Dense}
 		case op == Store || op == Fetch:
 			xs = []Mode{Dense, Table}
-		case op == Total || op == Peak || op == Count:
+		case op == Total:
+			xs = []Mode{Table, Cycle}
+		case op == Peak || op == Count:
 			xs = []Mode{Table}
+		case op >= Add && op <= Div:
+			xs = []Mode{Scalar, Dense, Table, Cycle}
 		case op >= Load && op != Hash:
 			xs = []Mode{Scalar, Dense, Table}
 		}
@@ -101,7 +106,7 @@ func Width(set simd.Set) int {
 	if set == simd.AVX512 {
 		return 256
 	}
-	return 64
+	return Period
 }
 
 // Byte offsets of the fields of an instruction and of its operands.
