@@ -180,6 +180,6 @@ func (m *method) maySlice() bool {
 	if m.gradient {
 		return m.slices <= ceilDiv(m.tileCount(), m.height)
 	}
-	dense := m.overlay == nil && m.evenly(&m.result, m.out) && m.result.step == m.out
+	dense := m.overlay == nil && !m.empty && m.evenly(&m.result, m.out) && m.result.step == m.out
 	return dense && m.slices <= m.chunkCount()/8
 }

@@ -92,10 +92,14 @@ func (m *method) work() (amounts [workKinds]float64, tasks int) {
 		channels: channels, chunkDepth: channels * perChunk, prepares: m.preparesWeights(m.parts * m.in),
 		tiles: float64(m.tileCount()), weights: float64(m.products * m.in * ceilDiv(m.out, m.lanes())),
 	}
-	t.countProducts()
-	t.countImages(perChunk)
-	t.countWeights()
-	t.countCaches()
+	if m.empty {
+		t.countImage(t.outBlocks, t.width, &t.result, false)
+	} else {
+		t.countProducts()
+		t.countImages(perChunk)
+		t.countWeights()
+		t.countCaches()
+	}
 	if m.gradient {
 		return t.amounts, m.slices * t.chunks * t.outBlocks
 	}

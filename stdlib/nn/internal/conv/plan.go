@@ -200,7 +200,7 @@ func (m *method) usesResultInPlace() bool {
 // preparesWeights reports whether the weights are transformed once, ahead of the products.
 func (m *method) preparesWeights(depth int) bool {
 	reused := m.frozen || m.tileCount() > m.height
-	return !m.gradient && !m.readsWeightsInPlace() &&
+	return !m.gradient && !m.empty && !m.readsWeightsInPlace() &&
 		(m.folded() || reused && m.points()*depth*roundUp(m.out, lineValues) <= preparedLimit)
 }
 

@@ -11,6 +11,7 @@ type problem struct {
 	source, result image
 	weights        filter
 	gaps           bool     // some taps are left out, since they never meet the image
+	empty          bool     // no tap meets the image, so the result is 0
 	swapped        bool     // the gradient is that of the mirrored layer, from y to x
 	overlay        *overlay // if set, the problem is only its product
 }
@@ -136,6 +137,8 @@ func (l layer) problems(op ir.Op, f fold) (problems []problem) {
 			}
 			if f.pixels > 0 {
 				p = f.apply(p, l, row)
+			} else if op == ir.ConvInput && (row.first >= row.sources || column.first >= column.sources) {
+				p.empty, p.rows.taps, p.columns.taps = true, 1, 1
 			}
 			problems = append(problems, p)
 		}

@@ -103,6 +103,10 @@ func (p *plan) liveSpans(c *chunk, e, f int) []span {
 func (w *worker) convolve(ctx context.Context, tileBlock, outBlock, firstChunk, endChunk int) {
 	tile, tiles := w.tileRange(tileBlock)
 	first, width := w.outputs(outBlock)
+	if w.empty {
+		w.scatter(stack{address: w.zero}, first, width, tile, tiles)
+		return
+	}
 	results, start := w.own(w.results), stack{}
 	inPlace := w.resultInPlace && (w.bias == 0 || w.addend == 0)
 	if inPlace {
