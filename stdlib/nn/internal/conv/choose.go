@@ -72,7 +72,11 @@ func (c *chooser) folds() []fold {
 func (c *chooser) allows(f fold) bool {
 	banded := !f.overlaid && (f.pixels > 1 || !f.whole) // and so has zeros, which would pass on a NaN
 	problems := c.problems(c.op, f)
-	if problems == nil || banded && c.exact() {
+	mixesImages := c.Height*c.Width == 1 && f.pixels > 1 // whose pixels may have been flattened into one row
+	if problems == nil || banded && c.exact() || mixesImages {
+		return false
+	}
+	if o := problems[0].overlay; o != nil && overlayGroup*o.source[2]*roundUp(problems[0].out, lineValues)+o.sumCount() > workerLimit {
 		return false
 	}
 	widest := 512

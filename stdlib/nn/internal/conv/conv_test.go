@@ -145,6 +145,18 @@ func TestBFloat16RoundsNoMoreThanItMust(t *testing.T) {
 	}
 }
 
+func TestNaNStaysInItsOwnImage(t *testing.T) {
+	random, threads := rand.New(rand.NewPCG(10, 10)), newTeam(t, 1)
+	for _, l := range []layer{same(512, 1, 10, 2, 1, 1, 1), same(4, 15, 3, 3, 1, 1, 1), same(4, 7, 3, 5, 3, 3, 1), same(4, 7, 32, 32, 3, 3, 1)} {
+		trial := newTrial(random, ir.Conv, l)
+		trial.a[l.x.Len()/l.x[0]-1] = float32(math.NaN())
+		result := trial.run(t, New(ir.Conv, l.x, l.w, l.y, l.Window, Options{}), threads, true)
+		if slices.ContainsFunc(result[l.y.Len()/l.y[0]:], func(v float32) bool { return math.IsNaN(float64(v)) }) {
+			t.Errorf("in %+v, a NaN in the first image reaches another", l)
+		}
+	}
+}
+
 func operandsFor(c *trial, k *Kernel, threads int) Operands {
 	return Operands{
 		Result: make([]float32, c.result.Len()), A: c.a, B: c.b, Bias: c.bias, Addend: c.addend,
@@ -172,6 +184,7 @@ func TestScratchStaysSmall(t *testing.T) {
 	for _, l := range []layer{
 		same(32, 128, 56, 56, 3, 3, 1), same(128, 128, 128, 128, 11, 11, 1), same(128, 8, 512, 1024, 5, 5, 2),
 		same(15, 1, 65536, 512, 1, 1, 1), same(128, 1, 100, 262144, 1, 1, 1), same(128, 1, 524288, 2, 1, 1, 1),
+		same(1, 8192, 64, 3, 7, 7, 1),
 	} {
 		for _, op := range passes {
 			if bytes := 4 * New(op, l.x, l.w, l.y, l.Window, Options{}).Scratch(2); bytes > 20<<20 {

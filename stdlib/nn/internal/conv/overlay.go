@@ -42,6 +42,9 @@ func (l layer) overlaid(op ir.Op) []problem {
 func (o *overlay) rowsFor(sourceRows int) int { return (sourceRows-1)*o.StrideY + o.Height }
 func (o *overlay) rowLength() int             { return ((o.source[2]-1)*o.StrideX + o.Width) * o.result[3] }
 
+// sumCount bounds the values that the source of a band reaches.
+func (o *overlay) sumCount() int { return o.rowsFor(overlayBand+o.Height) * o.rowLength() }
+
 func (o *overlay) bands() int { return ceilDiv(o.result[1], overlayBand*o.StrideY) }
 
 // sourceRows returns the range that reaches a band of the result, and the band's own range.
@@ -55,7 +58,7 @@ func (o *overlay) sourceRows(band int) (first, end, top, bottom int) {
 func (p *plan) layOutOverlay() {
 	o := p.overlay
 	p.weightStack, p.results = p.stack(p.in, p.out), p.stack(overlayGroup*o.source[2], p.out)
-	p.results.address, p.strip = p.reserve(p.results.point), p.reserve(o.rowsFor(overlayBand+o.Height)*o.rowLength())
+	p.results.address, p.strip = p.reserve(p.results.point), p.reserve(o.sumCount())
 	p.zeros, p.channels = zeros(max(o.rowLength(), p.out)), p.in
 }
 

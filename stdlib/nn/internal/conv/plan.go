@@ -40,7 +40,7 @@ func (m *method) pitch(values int) int {
 
 const (
 	lineValues = 16 // in a cache line
-	shortSum   = 32
+	shortSum   = 32 // see method.shortSums
 	// preparedLimit is the most transformed weights that are kept. More are transformed as they are needed.
 	preparedLimit = 2 << 20
 	// stripValues is about how many values a transform keeps between its two passes, in the first cache.
@@ -164,7 +164,7 @@ func (c *chunk) add(p piece, fewRows, fewColumns bool) {
 	}
 }
 
-// evenly reports whether the results of successive tiles of one pixel lie a step apart in an image.
+// evenly reports whether the tiles are single pixels, which lie a step apart right through an image.
 func (m *method) evenly(g *image, width int) bool {
 	return m.points() == 1 && g.top == 0 && g.left == 0 && g.rows == m.rows.results && g.rowStride == 1 &&
 		g.rowPitch == m.columns.results*g.step && g.imagePitch == g.rows*g.rowPitch && g.rowPitch-g.step+width <= g.rowLength
@@ -188,8 +188,9 @@ func (m *method) readsStrips() bool {
 }
 
 func (m *method) readsWeightsInPlace() bool {
-	near := m.out <= nearPitch && !m.bfloat16 || m.tileCount() <= 6 || m.tileCount() <= 24 && m.depth <= 16 && !m.bfloat16
-	return m.points() == 1 && !m.gradient && !m.folded() && !m.weights.transposed && m.wholeVectors() && near &&
+	once, near := m.tileCount() <= 6, m.out <= nearPitch || m.tileCount() <= 24 && m.depth <= 16
+	worthwhile := once || near && !m.bfloat16 // which rounds a copy anyway
+	return m.points() == 1 && !m.gradient && !m.folded() && !m.weights.transposed && m.wholeVectors() && worthwhile &&
 		m.weights.columnPitch*m.columns.taps == m.weights.rowPitch
 }
 
