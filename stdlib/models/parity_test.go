@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -34,6 +35,7 @@ type reference struct {
 		Loss      float64
 		Gradients map[string][]float64
 	}
+	Changes map[string][]float64 // in three steps, for each kind of weights; only of the smaller models
 }
 
 func (r reference) model() *Model {
@@ -43,7 +45,7 @@ func (r reference) model() *Model {
 	for _, name := range m.WeightNames() {
 		weights := must(m.Weights(name))
 		for i, value := range pattern(fmt.Sprint(r.Salt, " ", name), len(weights.Values)) {
-			switch name[strings.LastIndex(name, "."):] {
+			switch path.Ext(name) {
 			case ".weight":
 				value *= math.Sqrt(3 * float64(weights.Shape[len(weights.Shape)-1]) / float64(len(weights.Values)))
 			case ".gain", ".variance":
@@ -113,22 +115,22 @@ func (r reference) compare(t *testing.T) {
 	var output []float64
 	unit := 1.0 // of our loss in PyTorch's
 	switch s.Model {
-	case "PixelVAE":
+	case pixelVAE:
 		unit = math.Ln2 * float64(s.Batch*m.settings.Shape.Len())
 		output = []float64{unit * floats.Sum(must(m.BitsPerSubpixel(t.Context(), images)).Col("bits").Floats()) / float64(s.Batch)}
-	case "DCGAN", "WGANGP":
+	case dcgan, wganGP:
 		output = must(m.Predict(t.Context(), mat.NewDense(s.Batch, s.Latent, pattern("latents", s.Batch*s.Latent)))).RawMatrix().Data
 	default:
 		output = must(m.Predict(t.Context(), images)).RawMatrix().Data
 	}
 	worst := 0.0
-	require := func(what string, relative float64) {
+	within := func(what string, relative float64) {
 		t.Helper()
 		if worst = max(worst, relative); !(relative <= tolerance) {
 			t.Errorf("%s is off by %.2g of its size", what, relative)
 		}
 	}
-	require("the output in inference", discrepancy("output", output, r.Output)/r.Output[0])
+	within("the output in inference", discrepancy("output", output, r.Output)/r.Output[0])
 
 	gradients := must(m.Gradients(t.Context(), images, r.targets()...))
 	if len(gradients) != len(r.Objectives) {
@@ -136,7 +138,7 @@ func (r reference) compare(t *testing.T) {
 	}
 	for i, want := range r.Objectives {
 		got := gradients[i]
-		require(got.Objective, math.Abs(unit*got.Loss/want.Loss-1))
+		within(got.Objective, math.Abs(unit*got.Loss/want.Loss-1))
 		names := slices.Sorted(maps.Keys(want.Gradients))
 		if ours := slices.Sorted(maps.Keys(got.Weights)); !slices.Equal(ours, names) {
 			t.Fatalf("%s trains %q, not %q", got.Objective, ours, names)
@@ -150,8 +152,33 @@ func (r reference) compare(t *testing.T) {
 			if size < 1e-12 { // a critic's bias can cancel exactly
 				size = 0.01
 			}
-			require("the gradient of "+name, discrepancy(name, values, want.Gradients[name])/size)
+			within("the gradient of "+name, discrepancy(name, values, want.Gradients[name])/size)
 		}
 	}
 	t.Logf("the worst relative error is %.1e", worst)
+	if len(r.Changes) > 0 {
+		r.compareSteps(t, m, images)
+	}
+}
+
+// compareSteps checks the default optimiser, the averaging and the running statistics. It allows 1%,
+// since float32 holds few digits of a small change, and PyTorch's Adam has no epsilon inside its root.
+func (r reference) compareSteps(t *testing.T, m *Model, images *imageset.Set) {
+	if r.Spec.Model == pixelVAE || r.Spec.Model == wganGP {
+		images = images.Take(make([]int, images.Len())...) // so that shuffling cannot change an image's noise
+	}
+	train(t, m, images, append(r.targets(), nn.Holdout(0), nn.EarlyStopping(0), nn.Steps(3))...)
+	start, changes := r.model(), map[string][]float64{}
+	for _, name := range slices.Sorted(slices.Values(m.WeightNames())) {
+		if strings.HasPrefix(name, "critic") && path.Ext(name) == ".bias" {
+			continue // their gradients can cancel, and Adam magnifies the rounding
+		}
+		before := must(start.Weights(name)).Values
+		for i, after := range must(m.Weights(name)).Values {
+			changes[path.Ext(name)] = append(changes[path.Ext(name)], float64(after-before[i]))
+		}
+	}
+	for kind, want := range r.Changes {
+		require(t, "the relative error of the change in *"+kind, discrepancy(kind, changes[kind], want)/want[0], 0, 0.01)
+	}
 }

@@ -1,4 +1,4 @@
-"""Write PyTorch's losses and gradients, in float64, for the tests of stdlib/models.
+"""Write PyTorch's losses, gradients and steps, in float64, for stdlib/models.
 
     python reference.py > ../../models/testdata/pytorch.jsonl
 
@@ -22,13 +22,14 @@ from twins import GAN, Noise, Spec, Twin, build
 Words = NDArray[Any]  # of 32 bits
 PROBES = 3
 MARGIN = 1e-5
+STEPS = 3
 
 
 def spec(model: str, size: int, batch: int, **more: Any) -> dict[str, Any]:
     return {"model": model, "size": size, "channels": 3, "batch": batch} | more
 
 
-# The second of each kind is wide enough for Winograd's method to pay.
+# Those of 16 or 32 pixels are wide enough for Winograd's method to pay.
 SPECS = [
     spec("PixelVAE", 8, 3, width=5, depth=3, latent=4, components=3),
     spec("PixelVAE", 16, 2, width=32, depth=1, latent=10, components=12),
@@ -47,17 +48,15 @@ SPECS = [
 ]
 
 
-def draws(seed: int, step: int, stream: int, *shape: int) -> Tensor:
-    """The generator of nn.Graph.RandomUniform."""
+def draws(step: int, stream: int, *shape: int) -> Tensor:
+    """The generator of nn.Graph.RandomUniform, with a seed of 0."""
 
     def mix(x: int) -> int:
         x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9 % 2**64
         x = (x ^ x >> 27) * 0x94D049BB133111EB % 2**64
         return x ^ x >> 31
 
-    key = mix(
-        (mix(((seed << 32) + step + 0x9E3779B97F4A7C15) % 2**64) + stream) % 2**64
-    )
+    key = mix((mix(step + 0x9E3779B97F4A7C15) + stream) % 2**64)
     x: Words = np.arange(math.prod(shape), dtype=np.uint32) + np.uint32(key % 2**32)
     x = (x ^ x >> 16) * np.uint32(0x21F0AAAD) ^ np.uint32(key >> 32)
     x = (x ^ x >> 15) * np.uint32(0x735A2D97)
@@ -75,23 +74,23 @@ def pattern(name: str, *shape: int) -> Tensor:
 class SharedNoise(Noise):
     """Go numbers its draws in order, and lays out one stream before the other."""
 
-    def __init__(self, twin: Twin) -> None:
+    def __init__(self, twin: Twin, update: int = 0) -> None:
         units = [name for name in twin.layers if name.endswith("/condition")]
         self.units = sorted(name.removesuffix("/condition") for name in units)
-        self.drawn = 0
+        self.update, self.drawn = update, 0
 
     def dropout(self, x: Tensor, layer: str) -> Tensor:
         count, maps, rows, columns = x.shape
         first = 1 + 2 * self.units.index(layer)
         halves = [
-            draws(0, 0, first + half, count, rows, columns, maps // 2)
+            draws(self.update, first + half, count, rows, columns, maps // 2)
             for half in (0, 1)
         ]
         return 2 * x * (torch.cat(halves, 3) >= 0.5).permute(0, 3, 1, 2)
 
     def uniform(self, *shape: int) -> Tensor:
         self.drawn += 1
-        return draws(0, 0, self.drawn - 1, *shape)
+        return draws(self.update, self.drawn - 1, *shape)
 
     def normal(self, *shape: int) -> Tensor:
         return torch.special.ndtri(self.uniform(*shape) + 2**-25)
@@ -157,6 +156,34 @@ def digest(name: str, values: Tensor) -> list[float]:
     return [float(f"{float(number):.7g}") for number in numbers]
 
 
+def train(twin: Twin, images: Tensor, targets: Tensor) -> dict[str, list[float]]:
+    """How a few steps change the weights of each kind, such as gains, all together."""
+    if twin.spec.model in ("PixelVAE", "WGANGP"):
+        # Go shuffles the batch, and these models pair each image with its own noise.
+        images = images[:1].expand_as(images)
+    now = dict(sorted(arrays(twin)))
+    start = {name: array.detach().clone() for name, array in now.items()}
+    kept = dict(start)
+    updates = [(u, u.optimiser(u.groups)) for u in twin.updates()]
+    count = 0
+    for step in range(1, STEPS + 1):
+        for update, optimiser in updates:
+            for _ in range(update.repeats):
+                twin.noise, count = SharedNoise(twin, count), count + 1
+                twin.zero_grad()
+                update.loss(images, targets).backward(inputs=update.parameters())
+                optimiser.step()
+        share = (1 - twin.averaging) / (1 - twin.averaging**step)
+        kept = {name: kept[name].lerp(now[name].detach(), share) for name in now}
+    changes: dict[str, list[Tensor]] = {}
+    for name in now:
+        if name.startswith("critic") and name.endswith(".bias"):
+            continue  # their gradients can cancel, and Adam magnifies the rounding
+        change = as_in_go(kept[name] - start[name]).flatten()
+        changes.setdefault(name[name.rindex(".") :], []).append(change)
+    return {kind: digest(kind, torch.cat(parts)) for kind, parts in changes.items()}
+
+
 def evaluate(settings: dict[str, Any], salt: int) -> dict[str, Any] | None:
     s = Spec(**settings)
     twin = build(s)
@@ -187,11 +214,13 @@ def evaluate(settings: dict[str, Any], salt: int) -> dict[str, Any] | None:
             if array.grad is not None
         }
         objectives.append({"loss": float(loss.detach()), "gradients": gradients})
+    set_weights(twin, salt)  # the running statistics have moved
     return {
         "spec": settings,
         "salt": salt,
         "output": digest("output", output),
         "objectives": objectives,
+        "changes": train(twin, images, targets) if s.size < 16 else {},
     }
 
 
