@@ -106,6 +106,31 @@ func (b *builder) joinFactors(op ir.Op, x, y *value) *value {
 	return nil
 }
 
+// product moves a factor for each output from the weights to the outputs, if those are fewer. A dense
+// layer with weight normalisation then needs no second copy of its weights.
+func (b *builder) product(op ir.Op, x, w *value, window ir.Window, shape ir.Shape) *value {
+	scaled, outputs := w, ir.Shape{1, 1, 1, w.shape[3]}
+	if w.op == ir.Reshape {
+		scaled = w.inputs[0]
+	}
+	if (op == ir.Conv && shape.Len() < w.size || op == ir.ConvInput && x.size < w.size) && scaled.isScaledColumns(w.shape[3]) {
+		core, factor := b.reshape(scaled.inputs[0], w.shape), b.reshape(scaled.inputs[1], outputs)
+		if op == ir.Conv {
+			return b.broadcast(b.apply(scaled.op, b.product(op, x, core, window, shape), factor), shape)
+		}
+		return b.product(op, b.broadcast(b.apply(scaled.op, x, factor), x.shape), core, window, shape)
+	}
+	return b.intern(value{op: op, inputs: []*value{x, w}, shape: shape, window: window})
+}
+
+func (v *value) isScaledColumns(columns int) bool {
+	if v.op != ir.Mul && v.op != ir.Div || v.inputs[0].size != v.size {
+		return false
+	}
+	factor := v.inputs[1]
+	return columns > 1 && factor.size == columns && factor.shape[len(factor.shape)-1] == columns
+}
+
 type sumKey struct {
 	of    *value
 	shape [MaxRank]int

@@ -36,6 +36,7 @@ const (
 type scheduler struct {
 	groups  []*group
 	stage   stage
+	level   int // the highest so far
 	urgent  queue
 	readers map[*Array][]*task
 	pending map[*Array]int // readers yet to run
@@ -150,6 +151,7 @@ func (s *scheduler) start(first *task) {
 
 func (s *scheduler) join(g *group, t *task) {
 	g.tasks, g.length, t.group = append(g.tasks, t), g.length+t.length, g
+	s.level = max(s.level, t.level)
 	for _, user := range t.users {
 		user.waiting--
 	}
@@ -189,7 +191,7 @@ func (s *scheduler) timely(t *task) bool {
 	read, freed := s.memory(t)
 	made := t.output.Array.Len
 	return s.stage != mainStage || !t.isElementwise() || made <= max(freed, read/2, tiny) ||
-		slices.ContainsFunc(t.users, func(user *task) bool { return user.level <= t.level+soon })
+		slices.ContainsFunc(t.users, func(user *task) bool { return user.level <= max(s.level, t.level)+soon })
 }
 
 // A queue gives first the tasks that others may be waiting to share a loop, and then the smallest result.

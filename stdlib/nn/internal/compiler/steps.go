@@ -10,7 +10,7 @@ import (
 // steps goes backwards, so that it knows which results are still read.
 func (w *work) steps(groups []*group) *Schedule {
 	s := &Schedule{}
-	wanted := map[*task]bool{}
+	wanted, readLater := map[*task]bool{}, map[*Array]bool{}
 	for _, g := range slices.Backward(groups) {
 		first := g.tasks[0]
 		tasks := slices.DeleteFunc(slices.Clone(g.tasks), func(t *task) bool { return t.value != nil && !wanted[t] })
@@ -21,10 +21,11 @@ func (w *work) steps(groups []*group) *Schedule {
 		if first.isProduct() {
 			step.Product = product(first.value)
 		} else {
-			step.Loop = w.loop(g, tasks)
+			step.Loop = w.loop(g, tasks, readLater)
 			reads = loads(step.Loop.Terms)
 		}
 		for _, load := range reads {
+			readLater[load.Array] = true
 			for _, producer := range load.source.tasks {
 				wanted[producer] = true
 				load.Array.Kept = load.Array.Kept || producer.stage == frozenStage && first.stage != frozenStage
@@ -68,7 +69,7 @@ type draft struct {
 	replacements map[*Term]*Term
 }
 
-func (w *work) loop(g *group, tasks []*task) *Loop {
+func (w *work) loop(g *group, tasks []*task, readLater map[*Array]bool) *Loop {
 	d := draft{w, g, tasks, map[*Term]*Term{}}
 	for _, t := range g.tasks {
 		if t.self != nil {
@@ -77,10 +78,14 @@ func (w *work) loop(g *group, tasks []*task) *Loop {
 	}
 	streams := d.dropSpareStreams()
 
-	// What only this loop reads need not be stored at all, if its inputs are no more to read.
+	// What only this loop reads need not be stored at all, if its inputs are no more to read. Nor need
+	// an assembly be kept for pieces that come from one smaller array.
 	bolder := draft{w, g, tasks, maps.Clone(d.replacements)}
 	for _, load := range streams {
-		if term := d.recomputed(load); term != nil && d.aloneReads(load.source) {
+		v := load.source
+		if term := d.recomputed(load, asLoading); term != nil && d.aloneReads(v) {
+			bolder.replacements[load] = term
+		} else if term := d.recomputed(load, cheap); term != nil && v.home != nil && len(v.reads) == 1 && !readLater[load.Array] && d.copies(load) {
 			bolder.replacements[load] = term
 		}
 	}
@@ -108,7 +113,7 @@ func (d draft) streams(terms []*Term) []*Term {
 func (d draft) dropSpareStreams() []*Term {
 	streams := d.streams(d.loop().Terms)
 	return slices.DeleteFunc(slices.Clone(streams), func(load *Term) bool {
-		term := d.recomputed(load)
+		term := d.recomputed(load, asLoading)
 		if term == nil || slices.ContainsFunc(d.streams(flatten(term)), func(t *Term) bool { return !slices.Contains(streams, t) }) {
 			return false
 		}
@@ -117,14 +122,20 @@ func (d draft) dropSpareStreams() []*Term {
 	})
 }
 
-// recomputed returns the term behind a load, if that takes about as long as reading from memory.
-func (d draft) recomputed(load *Term) *Term {
-	const asLoading = 8
+// asLoading is the cost of reading from memory.
+const asLoading = 8
+
+// recomputed returns the term behind a load, or nil if that costs too much.
+func (d draft) recomputed(load *Term, most int) *Term {
 	v := load.source
-	if v.cost == 0 || v.cost > asLoading || v.size <= tiny || load.view == reshaped || v.tasks[0].stage == frozenStage {
+	if v.cost == 0 || v.cost > most || v.size <= tiny || load.view == reshaped || v.tasks[0].stage == frozenStage {
 		return nil
 	}
 	return d.compute(v, load.view)
+}
+
+func (d draft) copies(load *Term) bool {
+	return slices.ContainsFunc(d.tasks, func(t *task) bool { return t.output.Term == load })
 }
 
 func (d draft) aloneReads(v *value) bool {

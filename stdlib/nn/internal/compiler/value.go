@@ -179,7 +179,7 @@ func (b *builder) translate(node *ir.Node, in []*value) *value {
 	case ir.Concat:
 		return b.concat(node.Axes[0], in...)
 	case ir.Conv, ir.ConvInput, ir.ConvWeight:
-		return b.intern(value{op: node.Op, inputs: in, shape: shape, window: node.Window})
+		return b.product(node.Op, in[0], in[1], node.Window, shape)
 	case ir.PoolGather:
 		return b.poolGather(in[0], in[1], node.Window, shape)
 	case ir.PoolScatter:

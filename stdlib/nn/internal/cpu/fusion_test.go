@@ -125,3 +125,21 @@ func TestLargeWindowsPool(t *testing.T) {
 		compare(t, "pooling", outcomeOn(t, New(), program, ir.Options{}), outcomeOn(t, reference.New(), program, ir.Options{}))
 	}
 }
+
+func TestScaledWeightsOfADenseLayerAreNotStored(t *testing.T) {
+	s, matrix := newSketch(1), ir.Shape{1, 1, 2000, 48}
+	w := shaped(ir.Reshape, matrix, apply(ir.Mul, s.variable(2000, 48), s.variable(1, 48)))
+	y := windowed(ir.Conv, pointwise, ir.Shape{2, 1, 1, 48}, s.variable(2, 1, 1, 2000), w)
+	checkExpense(t, resultsOf(y, windowed(ir.ConvInput, pointwise, ir.Shape{2, 1, 1, 2000}, y, w)), matrix, expense{})
+}
+
+func TestASecondConcatenationDoesNotKeepTheFirst(t *testing.T) {
+	s, wide := newSketch(1), ir.Shape{4, 32, 32, 32}
+	through := func(x *ir.Node) *ir.Node {
+		weights := apply(ir.Mul, s.variable(1, 1, 2*x.Shape[3], 16), constant(0.2))
+		return windowed(ir.Conv, pointwise, images, apply(ir.ELU, concat(3, x, apply(ir.Neg, x))), weights)
+	}
+	skip := s.variable(images...)
+	deep := through(through(through(skip)))
+	checkExpense(t, resultsOf(channelMeans(through(concat(3, deep, skip)))), wide, expense{read: 3, written: 5, memory: 2.5})
+}

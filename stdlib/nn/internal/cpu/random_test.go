@@ -205,7 +205,7 @@ func (s *sketch) withWindow(a *ir.Node) *ir.Node {
 	case kind == 2 || a.Shape.Len()*a.Shape[3] > 1<<15:
 		return windowed(ir.PoolGather, w, out, a, a)
 	}
-	weights := apply(ir.Mul, s.variable(w.Height, w.Width, out[3], out[3]), constant(0.2))
+	weights := apply(ir.Mul, s.variable(w.Height, w.Width, out[3], out[3]), pick(s, constant(0.2), apply(ir.Mul, s.variable(1, 1, 1, out[3]), constant(0.2))))
 	y := apply(ir.Add, apply(ir.Add, windowed(ir.Conv, w, out, a, weights), s.variable(1, 1, 1, out[3])), s.operand(out))
 	return pick(s, y, apply(ir.Add, windowed(ir.ConvInput, w, a.Shape, y, weights), a), windowed(ir.ConvWeight, w, weights.Shape, a, y))
 }
