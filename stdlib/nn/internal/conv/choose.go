@@ -163,7 +163,8 @@ func (m *method) eachBlocking(yield func(*method) bool) bool {
 		for _, m.width = range widths {
 			for _, m.depth = range depths {
 				smallest := m.height == heights[0] && m.width == widths[0] && m.depth == depths[0]
-				if !smallest && m.points()*(m.height*(m.depth+m.width)+m.depth*m.width) > workerLimit {
+				channels, pieces := m.pieceWidth(m.parts)
+				if depth := channels * pieces; !smallest && m.points()*(m.height*(depth+m.width)+depth*m.width) > workerLimit {
 					continue
 				}
 				for m.slices = 1; m.slices == 1 || m.maySlice(); m.slices *= 2 {
