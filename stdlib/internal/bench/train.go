@@ -97,7 +97,10 @@ func compareWithPyTorch(r *run, c trainCase, timed result, compiled bool) error 
 	}
 	command := append(alone(
 		"PYTHONPATH="+r.scratch, fmt.Sprint("OMP_NUM_THREADS=", c.Cores),
+		// Left alone, glibc gives large arrays back after every use, and page faults can double PyTorch's time.
+		"MALLOC_MMAP_MAX_=0", "MALLOC_TRIM_THRESHOLD_=1000000000000",
 		"TORCHINDUCTOR_VEC_ISA_OK=1", // its own test of the vector instructions fails in conda-forge's build
+		"TORCHINDUCTOR_FREEZING=1",   // folds and packs the weights in inference
 		"TORCHINDUCTOR_CACHE_DIR="+cmp.Or(os.Getenv("TORCHINDUCTOR_CACHE_DIR"), filepath.Join(caches, "sheen-bench", "inductor")),
 	), "python3")
 	timed.Peer, timed.Target = "PyTorch eager", 2

@@ -12,7 +12,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from twins import GAN, Spec, Twin, build
+from twins import GAN, Normed, Spec, Twin, build
 
 Work = Callable[[], object]
 Prepare = Callable[[Callable[..., Tensor]], Callable[..., Tensor]]
@@ -48,6 +48,9 @@ def training(twin: Twin, images: Tensor, prepare: Prepare) -> Work:
 
 
 def inference(twin: Twin, images: Tensor, prepare: Prepare) -> Work:
+    for layer in twin.layers.values():
+        if isinstance(layer, Normed):
+            layer.freeze()
     forward, inputs = prepare(twin.eval().requires_grad_(False)), twin.inputs(images)
 
     def step() -> None:

@@ -117,17 +117,23 @@ class Normed(nn.Module):  # type: ignore[misc]  # mypy runs without torch
     ) -> None:
         super().__init__()
         self.operation, self.settings = operation, settings
-        self.transposed = operation is F.conv_transpose2d
-        self.axis = int(self.transposed)
+        self.axis, self.frozen = int(operation is F.conv_transpose2d), False
         gains = [n if axis == self.axis else 1 for axis, n in enumerate(shape)]
         self.weight = nn.Parameter(0.05 * torch.randn(shape))
         self.gain = nn.Parameter(torch.ones(gains))
         self.bias = nn.Parameter(torch.zeros(shape[self.axis]))
 
-    def forward(self, x: Tensor) -> Tensor:
+    def normalised(self) -> Tensor:
         others = [axis for axis in range(self.weight.dim()) if axis != self.axis]
         norm = torch.linalg.vector_norm(self.weight, dim=others, keepdim=True)
-        weight = self.weight * (self.gain / norm)
+        return self.weight * (self.gain / norm)
+
+    def freeze(self) -> None:
+        """Normalise once and for all, for inference."""
+        self.weight, self.frozen = nn.Parameter(self.normalised().detach()), True
+
+    def forward(self, x: Tensor) -> Tensor:
+        weight = self.weight if self.frozen else self.normalised()
         return self.operation(x, weight, self.bias, **self.settings)
 
 
