@@ -179,7 +179,7 @@ func (m *method) eachBlocking(yield func(*method) bool) bool {
 }
 
 func (m *method) maySlice() bool {
-	if m.slices > 64 || m.slices*m.summed() > preparedLimit {
+	if m.slices > 64 || m.slices*m.summed() > sharedLimit {
 		return false
 	}
 	if m.gradient {

@@ -35,7 +35,7 @@ const (
 var cycles = [workKinds]float64{
 	multiplyAdds: 0.49, blockLoads: 0.07, narrowAdds: 0.08, panelAdds: 0.02, productCalls: 70, pairs: 5,
 	transformStores: 2.1, transformRows: 1.6, transformCalls: 42, shortRows: 1.2, weightStores: 3, turnedVectors: 3,
-	foldedWeights: 3, weightRows: 24, sliceSums: 4.5, overlaid: 8.5, blockCount: 120, secondLevel: 0.32, spilled: 1.25,
+	foldedWeights: 3, weightRows: 24, sliceSums: 8, overlaid: 8.5, blockCount: 120, secondLevel: 0.32, spilled: 1.25,
 	streamed: 0.5, imageFar: 1, imageFarther: 3, unforeseen: 2.4,
 }
 
@@ -89,7 +89,7 @@ func (m *method) work() (amounts [workKinds]float64, tasks int) {
 	channels, perChunk := m.pieceWidth(m.parts)
 	t := tally{
 		method: m, tileBlocks: ceilDiv(m.tileCount(), m.height), outBlocks: ceilDiv(m.out, m.width), chunks: m.chunkCount(),
-		channels: channels, chunkDepth: channels * perChunk, prepares: m.preparesWeights(m.parts * m.in),
+		channels: channels, chunkDepth: channels * perChunk, prepares: m.preparesWeights(),
 		tiles: float64(m.tileCount()), weights: float64(m.products * m.in * ceilDiv(m.out, m.lanes())),
 	}
 	if m.empty {
@@ -208,8 +208,8 @@ func (t *tally) countWeights() {
 		passes = float64(t.slices)
 	case t.prepares && t.frozen:
 		return
-	case t.prepares:
-		passes = 1
+	case t.prepares: // a block that two workers share is prepared by both
+		passes = 1 + (0.5+float64(t.outBlocks%2))/float64(t.outBlocks)
 	}
 	row, whole := t.width, t.out
 	if t.problem.weights.transposed {

@@ -33,8 +33,7 @@ const (
 // sumValues is how many values a task sums over the slices.
 const sumValues = 4 << 10
 
-// The memory that workers share holds the folded weights, the repeated bias, the transformed weights and
-// the slices' sums, in that order.
+// The memory that workers share holds the folded weights, the repeated bias and the slices' sums.
 
 func (p *plan) foldedSize() int { return roundUp(len(p.origins), lineValues) }
 
@@ -54,9 +53,6 @@ func (p *plan) sliceSize() int { return roundUp(p.summed(), lineValues) }
 
 func (p *plan) sharedSize() int {
 	size := p.foldedSize() + p.biasSize()
-	if !p.frozen {
-		size += p.preparedSize()
-	}
 	if p.slices > 1 {
 		size += p.slices * p.sliceSize()
 	}
@@ -67,18 +63,15 @@ func (p *plan) sharedSize() int {
 func (j *job) start(p *plan) {
 	o := &j.operands
 	scratch := addressOf(o.Scratch)
-	j.plan, j.workers, j.sums = p, scratch.plus(p.sharedSize()), scratch.plus(p.sharedSize()-p.slices*p.sliceSize())
+	j.plan, j.workers, j.sums = p, scratch.plus(p.sharedSize()), scratch.plus(p.foldedSize()+p.biasSize())
 	j.arrays = arrays{
 		sourceAt: addressOf(o.A), weightsAt: addressOf(o.B), resultAt: addressOf(o.B),
-		target: addressOf(o.Result), addend: addressOf(o.Addend), prepared: scratch.plus(p.foldedSize() + p.biasSize()),
+		target: addressOf(o.Result), addend: addressOf(o.Addend), prepared: addressOf(o.Prepared).plus(j.used),
 	}
 	if p.swapped {
 		j.sourceAt, j.resultAt = j.resultAt, j.sourceAt
 	}
-	if p.frozen {
-		j.prepared = addressOf(o.Prepared).plus(j.used)
-		j.used += p.preparedSize()
-	}
+	j.used += p.preparedSize()
 }
 
 func (j *job) spread(s stage, count int) {
@@ -86,20 +79,28 @@ func (j *job) spread(s stage, count int) {
 	j.team.Run(count, j)
 }
 
-func (j *job) prepare() {
-	if !j.prepares {
-		return
-	}
+func (j *job) fold() {
 	if j.folded() {
 		foldWeights(j.operands.Scratch, j.operands.B, j.origins)
 		j.weightsAt = addressOf(j.operands.Scratch)
 	}
-	j.spread(preparing, j.outBlocks*len(j.chunks))
+}
+
+func (j *job) prepare() {
+	if j.prepares {
+		j.fold()
+		j.spread(preparing, j.outBlocks*len(j.chunks))
+	}
 }
 
 func (j *job) convolve() {
-	if !j.frozen {
-		j.prepare()
+	if j.preparedSize() == 0 {
+		j.fold()
+	}
+	if j.private() {
+		for thread := range j.team.Size() {
+			*(j.workers.plus(thread*j.workerSize) + j.held).value(0) = 0
+		}
 	}
 	if bias := j.operands.Bias; bias != nil {
 		repeated := j.operands.Scratch[j.foldedSize():][:j.biasSize()]
@@ -159,11 +160,7 @@ func (j *job) Do(thread, index int) {
 	w := worker{plan: j.plan, arrays: j.arrays, memory: j.workers.plus(thread * j.workerSize), zero: addressOf(j.zeros)}
 	switch j.stage {
 	case preparing:
-		c, outBlock := &j.chunks[index%len(j.chunks)], index/len(j.chunks)
-		w.gatherChunkWeights(w.preparedStack(c, outBlock), c, outBlock)
-		if _, width := j.outputs(outBlock); j.bfloat16 {
-			w.pairPrepared(w.preparedStack(c, outBlock), c, width)
-		}
+		w.prepareChunk(&j.chunks[index%len(j.chunks)], index/len(j.chunks))
 	case convolving:
 		blocks := j.outBlocks * j.tileBlocks
 		slice, block := index/blocks, index%blocks

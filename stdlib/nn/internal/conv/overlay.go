@@ -65,6 +65,7 @@ func (p *plan) layOutOverlay() {
 // overlayBand computes one band of one image.
 func (w *worker) overlayBand(image, band int) {
 	o, windows, weights := w.overlay, w.own(w.results), w.preparedStack(&w.chunks[0], 0)
+	w.hold(0)
 	across, channels := o.source[2], o.result[3]
 	first, end, top, bottom := o.sourceRows(band)
 	sums := stack{w.memory + w.strip, 0, o.rowLength()}

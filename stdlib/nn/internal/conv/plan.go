@@ -41,8 +41,9 @@ func (m *method) pitch(values int) int {
 const (
 	lineValues = 16 // in a cache line
 	shortSum   = 32 // see method.shortSums
-	// preparedLimit is the most transformed weights that are kept. More are transformed as they are needed.
-	preparedLimit = 2 << 20
+	// These bound the transformed weights or partial sums that workers share, and one worker's own weights.
+	sharedLimit  = 2 << 20
+	privateLimit = 640 << 10
 	// stripValues is about how many values a transform keeps between its two passes, in the first cache.
 	stripValues = 6 << 10
 )
@@ -96,6 +97,7 @@ type plan struct {
 	sources, weightStack, results stack
 	pairedSources, pairedOthers   stack
 	strip, spare, turned          address
+	held                          address // the block whose private weights follow, plus 1
 	workerSize                    int
 }
 
@@ -198,18 +200,32 @@ func (m *method) usesResultInPlace() bool {
 	return m.evenly(&m.result, m.out) && m.wholeVectors() && (!m.gradient || m.result.step <= nearPitch)
 }
 
-// preparesWeights reports whether the weights are transformed once, ahead of the products.
-func (m *method) preparesWeights(depth int) bool {
-	reused := m.frozen || m.tileCount() > m.height
-	return !m.gradient && !m.empty && !m.readsWeightsInPlace() &&
-		(m.folded() || reused && m.points()*depth*roundUp(m.out, lineValues) <= preparedLimit)
+// preparesWeights reports whether the weights are transformed ahead of the products, and not a chunk at a
+// time. Unless they are frozen, each worker does that for itself, for its current block of outputs: fetching
+// freshly written weights from another core's cache can take longer than the whole layer.
+func (m *method) preparesWeights() bool {
+	switch {
+	case m.overlay != nil:
+		return true
+	case m.gradient || m.empty || m.readsWeightsInPlace():
+		return false
+	case m.frozen:
+		return ceilDiv(m.out, m.width)*m.preparedBlock() <= sharedLimit
+	}
+	return m.tileCount() > m.height && m.preparedBlock() <= privateLimit
 }
+
+// preparedBlock is the room for the transformed weights of a block of outputs, each point of each chunk
+// straight after the last.
+func (m *method) preparedBlock() int { return m.parts * m.in * m.points() * m.pitch(m.width) }
+
+func (p *plan) private() bool { return p.prepares && !p.frozen }
 
 func newPlan(m method) *plan {
 	p := &plan{method: m, chunks: m.chunks(), tiles: m.tileCount(), across: m.tilesAcross(), down: m.tilesDown()}
 	p.tileBlocks, p.outBlocks, p.blocks = ceilDiv(p.tiles, m.height), ceilDiv(m.out, m.width), recipe.Blocks(m.set)
 	p.sourceInPlace, p.weightsInPlace, p.resultInPlace = m.readsSourceInPlace(), m.readsWeightsInPlace(), m.usesResultInPlace()
-	p.prepares, p.strips = m.preparesWeights(p.totalDepth()), m.readsStrips()
+	p.prepares, p.strips = m.preparesWeights(), m.readsStrips()
 	if m.folded() {
 		p.origins = m.origins()
 	}
@@ -218,10 +234,8 @@ func newPlan(m method) *plan {
 	} else {
 		p.layOut()
 	}
+	if p.private() {
+		p.held = p.reserve(lineValues + p.preparedBlock())
+	}
 	return p
-}
-
-func (p *plan) totalDepth() int {
-	last := &p.chunks[len(p.chunks)-1]
-	return last.offset + last.depth
 }

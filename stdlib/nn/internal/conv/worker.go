@@ -36,17 +36,41 @@ func (p *plan) tileRange(block int) (tile, tiles int) {
 	return block * p.height, min(p.height, p.tiles-block*p.height)
 }
 
-// preparedSize is the room for the transformed weights, each point of each chunk straight after the last.
+// preparedSize is the room for frozen weights, once transformed.
 func (p *plan) preparedSize() int {
-	if !p.prepares {
+	if !p.prepares || !p.frozen {
 		return 0
 	}
-	return roundUp(p.outBlocks*p.totalDepth()*p.points()*p.weightStack.pitch, lineValues)
+	return roundUp(p.outBlocks*p.preparedBlock(), lineValues)
 }
 
 func (w *worker) preparedStack(c *chunk, outBlock int) stack {
-	pitch := w.weightStack.pitch
-	return stack{w.prepared.plus((outBlock*w.totalDepth() + c.offset) * w.points() * pitch), pitch, c.depth * pitch}
+	block, pitch := w.prepared.plus(outBlock*w.preparedBlock()), w.weightStack.pitch
+	if w.private() {
+		block = (w.memory + w.held).plus(lineValues)
+	}
+	return stack{block.plus(c.offset * w.points() * pitch), pitch, c.depth * pitch}
+}
+
+func (w *worker) prepareChunk(c *chunk, outBlock int) {
+	weights := w.preparedStack(c, outBlock)
+	w.gatherChunkWeights(weights, c, outBlock)
+	if _, width := w.outputs(outBlock); w.bfloat16 {
+		w.pairPrepared(weights, c, width)
+	}
+}
+
+// hold prepares a block's private weights, unless they are those of the worker's last task.
+func (w *worker) hold(outBlock int) {
+	if !w.private() {
+		return
+	}
+	if held := (w.memory + w.held).value(0); *held != float32(outBlock+1) {
+		*held = float32(outBlock + 1)
+		for i := range w.chunks {
+			w.prepareChunk(&w.chunks[i], outBlock)
+		}
+	}
 }
 
 func (w *worker) gatherChunkWeights(to stack, c *chunk, outBlock int) {
@@ -107,6 +131,7 @@ func (w *worker) convolve(ctx context.Context, tileBlock, outBlock, firstChunk, 
 		w.scatter(stack{address: w.zero}, first, width, tile, tiles)
 		return
 	}
+	w.hold(outBlock)
 	results, start := w.own(w.results), stack{}
 	inPlace := w.resultInPlace && (w.bias == 0 || w.addend == 0)
 	if inPlace {
