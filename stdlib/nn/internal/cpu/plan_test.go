@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"math"
+	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -222,4 +224,22 @@ func TestPlansRunSideBySide(t *testing.T) {
 		})
 	}
 	group.Wait()
+}
+
+func TestTheProfileListsEveryStep(t *testing.T) {
+	t.Setenv("SHEEN_PROFILE", "1")
+	file := must(os.Create(filepath.Join(t.TempDir(), "profile")))
+	defer file.Close()
+	defer func(old *os.File) { os.Stderr = old }(os.Stderr)
+	os.Stderr = file
+
+	s := newSketch(1)
+	y := windowed(ir.Conv, pointwise, images, s.variable(images...), s.variable(1, 1, 16, 16))
+	y.Layer = "mixer"
+	outcomeOn(t, New(), resultsOf(apply(ir.Tanh, y)), ir.Options{})
+	for _, want := range []string{"mixer", "Conv x[4 32 32 16]", "loop [4 32 32 16]: 1 read, 1 written", "2 steps"} {
+		if got := string(must(os.ReadFile(file.Name()))); !strings.Contains(got, want) {
+			t.Errorf("no %q in\n%s", want, got)
+		}
+	}
 }

@@ -73,6 +73,7 @@ func TestRandomProgramsMatchTheReference(t *testing.T) {
 
 func TestLargeProgramsGiveTheSameBitsOnAnyNumberOfThreads(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	defer must(New().Compile(ir.Program{}, ir.Options{})).Close() // so that one workspace serves every team
 	for seed := range *programs / 30 {
 		program := newSketch(1e6 + seed).program(300_000)
 		runtime.GOMAXPROCS(1)

@@ -142,7 +142,7 @@ func (s *sketch) elementwise(a *ir.Node) *ir.Node {
 		return apply(ir.Div, a, positive(s.operand(a.Shape)))
 	case 5:
 		condition := s.coarse(a.Shape)
-		condition = pick(s, condition, apply(ir.Greater, condition, constant(0)), apply(ir.Greater, uniform(a.Shape, 9), constant(0.5)))
+		condition = pick(s, condition, constant(s.Float32()-0.5), constant(0), condition, apply(ir.Greater, condition, constant(0)), apply(ir.Greater, uniform(a.Shape, 9), constant(0.5)))
 		return apply(ir.Select, condition, s.operand(a.Shape), a)
 	case 6:
 		return apply(ir.Mul, a, apply(ir.Tanh, s.operand(a.Shape)))
@@ -180,7 +180,11 @@ func (s *sketch) moved(a *ir.Node) *ir.Node {
 		return shaped(ir.Reshape, shape, a)
 	case 6:
 		n, h, w, c, times := shape[0], shape[1], shape[2], shape[3], 2+s.IntN(2)
-		return shaped(ir.Reshape, ir.Shape{n, 2 * h, times * w, c}, shaped(ir.Identity, ir.Shape{n, h, 2, w, times, c}, shaped(ir.Reshape, ir.Shape{n, h, 1, w, 1, c}, a)))
+		small, spread := ir.Shape{n, h, 1, w, 1, c}, ir.Shape{n, h, 2, w, times, c}
+		if s.IntN(4) == 0 { // whole rows repeat, and not each pixel
+			small, spread = ir.Shape{n, h, 1, 1, w, c}, ir.Shape{n, h, 2, times, w, c}
+		}
+		return shaped(ir.Reshape, ir.Shape{n, 2 * h, times * w, c}, shaped(ir.Identity, spread, shaped(ir.Reshape, small, a)))
 	case 7:
 		n, h, w, c := shape[0], shape[1], shape[2], shape[3]
 		rows, columns := gcd(h, 6), gcd(w, 2)

@@ -14,7 +14,7 @@ func handlePlain(_ int, m *machine) {
 	var accumulator [opcode.Period]float32
 	for first, length := 0, m.bytes/4; first < length; first += opcode.Period {
 		a := accumulator[:min(opcode.Period, length-first)]
-		for in := m.program; in.code.Op != opcode.End; in = (*instruction)(unsafe.Add(unsafe.Pointer(in), opcode.InstructionSize)) {
+		for in := m.program; in.code.Op != opcode.End; in = (*instruction)(unsafe.Add(unsafe.Pointer(in), unsafe.Sizeof(*in))) {
 			m.step(in, first, a)
 		}
 	}
@@ -24,7 +24,7 @@ func handlePlain(_ int, m *machine) {
 func (o *Operand) distance(index int) int {
 	switch {
 	case o.table != nil:
-		return *(*int)(unsafe.Add(unsafe.Pointer(o.table), index/opcode.Run*8)) + index%opcode.Run*4
+		return *(*int)(unsafe.Add(unsafe.Pointer(o.table), index/opcode.Run*word)) + index%opcode.Run*4
 	case o.mask == single:
 		return 0
 	case o.mask == still:

@@ -4,6 +4,7 @@
 package vm
 
 import (
+	"math/bits"
 	"sync"
 	"unsafe"
 
@@ -15,6 +16,8 @@ import (
 
 // Overrun is more than the number of values by which a program may pass the end of a dense operand.
 const Overrun = 256
+
+const word = bits.UintSize / 8
 
 // An Operand is memory at an offset from one of the addresses that [Program.Run] is given.
 type Operand struct {
@@ -29,17 +32,17 @@ const (
 )
 
 // Scalar is one value. Offsets count values.
-func Scalar(slot, offset int) Operand { return Operand{8 * slot, 4 * offset, single, nil} }
+func Scalar(slot, offset int) Operand { return Operand{word * slot, 4 * offset, single, nil} }
 
 // Dense is as many consecutive values as are computed, rounded up to the accumulator's width.
-func Dense(slot, offset int) Operand { return Operand{8 * slot, 4 * offset, moving, nil} }
+func Dense(slot, offset int) Operand { return Operand{word * slot, 4 * offset, moving, nil} }
 
 // Temporary is room for one accumulator.
-func Temporary(slot, offset int) Operand { return Operand{8 * slot, 4 * offset, still, nil} }
+func Temporary(slot, offset int) Operand { return Operand{word * slot, 4 * offset, still, nil} }
 
 // Listed is the values that a table lists.
 func Listed(slot, offset int, table *Table) Operand {
-	return Operand{8 * slot, 4 * offset, table.mask, &table.offsets[0]}
+	return Operand{word * slot, 4 * offset, table.mask, &table.offsets[0]}
 }
 
 // A Table holds the offset of each run of values.
