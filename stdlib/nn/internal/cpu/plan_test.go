@@ -126,10 +126,15 @@ func TestLongSumsStayAccurate(t *testing.T) {
 	for i := range 3 * rows {
 		exact[i%3] += float64(ir.Random(5, 3, 0, uint32(i)) + 100)
 	}
-	got := outcomeOn(t, New(), resultsOf(shaped(ir.Sum, ir.Shape{1, 3}, x), shaped(ir.Sum, ir.Shape{1, 1}, x), shaped(ir.Sum, ir.Shape{1, 1}, apply(ir.Minimum, x, tenths))), ir.Options{})
-	for i, want := range []float64{exact[0], exact[1], exact[2], exact[0] + exact[1] + exact[2], 0.3 * rows} {
-		if sum := slices.Concat(got...)[i]; math.Abs(float64(sum)/want-1) > 5e-7 {
-			t.Errorf("sum %d is %.9g, want %.9g", i, sum, want)
+	program := resultsOf(shaped(ir.Sum, ir.Shape{1, 3}, x), shaped(ir.Sum, ir.Shape{1, 1}, x), shaped(ir.Sum, ir.Shape{1, 1}, apply(ir.Minimum, x, tenths)))
+	for _, set := range simd.Available() {
+		restore := simd.Use(set)
+		got := slices.Concat(outcomeOn(t, New(), program, ir.Options{})...)
+		restore()
+		for i, want := range []float64{exact[0], exact[1], exact[2], exact[0] + exact[1] + exact[2], 0.3 * rows} {
+			if math.Abs(float64(got[i])/want-1) > 5e-7 {
+				t.Errorf("%v: sum %d is %.9g, want %.9g", set, i, got[i], want)
+			}
 		}
 	}
 }

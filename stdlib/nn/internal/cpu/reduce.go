@@ -76,15 +76,16 @@ type fold struct {
 // A stage reduces the middle axis of an array of three.
 type stage struct{ outer, length, inner int }
 
-func newFold(b box, op ir.Op) fold {
+func newFold(set simd.Set, b box, op ir.Op) fold {
 	f := fold{results: b.len()}
 	if op == ir.Max {
 		f.neutral = float32(math.Inf(-1))
 	}
-	// Totals either fill the accumulator, which keeps its additions independent, or make a cycle.
+	// There are as many totals as the widest accumulator holds, or a cycle of them if that accumulator
+	// adds itself up first. Either way each total takes few additions.
 	if outer := b[len(b)-1]; outer.stride == 0 && len(b) <= 2 && b.len()%opcode.Run == 0 {
 		width := roundUp(vm.Overrun, b.period().len())
-		if opcode.Period%b.period().len() == 0 && b.len()%vm.Overrun == 0 && op == ir.Sum {
+		if opcode.Period%b.period().len() == 0 && b.len()%vm.Overrun == 0 && op == ir.Sum && opcode.Width(set) == vm.Overrun {
 			width = opcode.Period
 		}
 		if width < b.len() {

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
@@ -43,4 +44,31 @@ func BenchmarkTinySteps(b *testing.B) {
 		}
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*len(p.kernels)), "ns/step")
+}
+
+func BenchmarkLastAxis(b *testing.B) {
+	for _, channels := range []int{1, 2, 3, 10, 12, 56, 64, 120} {
+		s, rows := newSketch(1), 60_000/channels
+		x, wide := s.variable(rows, channels), s.variable(rows, 2*channels)
+		for _, c := range []struct {
+			name string
+			node *ir.Node
+		}{
+			{"bias", apply(ir.Add, x, s.variable(1, channels))},
+			{"row factor", apply(ir.Mul, x, s.variable(rows, 1))},
+			{"column sums", shaped(ir.Sum, ir.Shape{1, channels}, x)},
+			{"row maxima", shaped(ir.Max, ir.Shape{rows, 1}, x)},
+			{"halves", apply(ir.Mul, placed(ir.Slice, wide, x.Shape, 0, 0), placed(ir.Slice, wide, x.Shape, 0, channels))},
+			{"transpose", &ir.Node{Op: ir.Transpose, Inputs: []*ir.Node{x}, Shape: ir.Shape{channels, rows}, Axes: []int{1, 0}}},
+		} {
+			b.Run(fmt.Sprint(c.name, "/", channels), func(b *testing.B) {
+				plan := must(New().Compile(resultsOf(c.node), ir.Options{}))
+				defer plan.Close()
+				for b.Loop() {
+					_ = plan.Run(b.Context())
+				}
+				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*x.Shape.Len()), "ns/value")
+			})
+		}
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
+	"github.com/sheen-lab/sheen/stdlib/nn/internal/simd"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/vm"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/vm/opcode"
 )
@@ -47,7 +48,7 @@ func (l *loop) planTile(b *binder, shape ir.Shape) *tilePlan {
 		}
 		switch {
 		case s.reduces():
-			op, operand := p.reduce(b, box, s.output.Combine)
+			op, operand := p.reduce(l.set, b, box, s.output.Combine)
 			a.output(s.output, op, operand)
 		case s.output != nil:
 			a.output(s.output, opcode.Store, p.store(b, box, i))
@@ -110,8 +111,8 @@ func (p *tilePlan) store(b *binder, of box, stream int) vm.Operand {
 	return vm.Dense(scratchSlot, at)
 }
 
-func (p *tilePlan) reduce(b *binder, of box, op ir.Op) (opcode.Op, vm.Operand) {
-	f := newFold(of, op)
+func (p *tilePlan) reduce(set simd.Set, b *binder, of box, op ir.Op) (opcode.Op, vm.Operand) {
+	f := newFold(set, of, op)
 	if f.running == 0 {
 		f.scratch = p.reserve(roundUp(p.length, vm.Overrun))
 		p.folds = append(p.folds, f)

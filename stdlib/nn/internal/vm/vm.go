@@ -148,5 +148,11 @@ type matrices struct {
 
 // Rows applies an operation to a matrix, and touches nothing outside it. Strides count values.
 func Rows(set simd.Set, op opcode.RowOp, to unsafe.Pointer, toStride int, from unsafe.Pointer, fromStride, rows, columns int) {
+	if op == opcode.CopyRows && columns == 1 { // a mask would cost more than the value
+		for row := range rows {
+			*(*float32)(unsafe.Add(to, 4*row*toStride)) = *(*float32)(unsafe.Add(from, 4*row*fromStride))
+		}
+		return
+	}
 	eachRow(set, int(op), &matrices{to, from, 4 * toStride, 4 * fromStride, rows, 4 * columns})
 }

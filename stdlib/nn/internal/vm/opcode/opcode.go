@@ -64,8 +64,11 @@ const (
 	Cycle              // a table that repeats itself every [Period] values, such as that of a short bias
 )
 
-// Run is the number of values to each entry of a table, and Period the number in the narrowest accumulator.
-const Run, Period = 16, 64
+// Numbers of values.
+const (
+	Run    = 16 // to each entry of a table
+	Period = 64 // in the narrowest accumulator
+)
 
 // A Code is an operation with the modes of its operands.
 type Code struct {
