@@ -1,6 +1,8 @@
 package nn
 
 import (
+	"slices"
+
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/graph"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
 )
@@ -58,7 +60,13 @@ func (t Tensor) LogSoftmax() Tensor {
 }
 
 // Softmax returns eᵗ / Σ eᵗ over the last axis.
-func (t Tensor) Softmax() Tensor { return t.LogSoftmax().Exp() }
+func (t Tensor) Softmax() Tensor {
+	probabilities := t.LogSoftmax().Exp()
+	t.graph.softmaxes = append(t.graph.softmaxes, probabilities.node.Node)
+	return probabilities
+}
+
+func (t Tensor) isSoftmax() bool { return slices.Contains(t.Graph().softmaxes, t.node.Node) }
 
 // Dropout zeroes each value with a probability, and divides the others by 1 − rate. Outside
 // training it does nothing.

@@ -1,6 +1,10 @@
 package nn
 
-import "github.com/sheen-lab/sheen/stdlib/nn/internal/graph"
+import (
+	"slices"
+
+	"github.com/sheen-lab/sheen/stdlib/nn/internal/graph"
+)
 
 // Epsilon is what [Tensor.BatchNorm] adds to the variance, by default 1e-5.
 func Epsilon(epsilon float64) LayerOption {
@@ -16,7 +20,8 @@ func Tracking(share float64) LayerOption {
 //
 // In training the mean and variance are the batch's, and running averages of them are kept as
 // name.mean and name.variance (on n − 1). At other times those are used, so that each example's
-// result is its own, unless [BatchStatistics] is asked for.
+// result is its own, unless [BatchStatistics] is asked for. In a model's first run the n-th batch
+// moves them by at least 4 / (n + 3), so that their starting values of 0 and 1 count for nothing.
 //
 // Reference: Ioffe & Szegedy (2015), ICML 32, 448–456.
 func (t Tensor) BatchNorm(name string, options ...LayerOption) Tensor {
@@ -36,7 +41,7 @@ func (t Tensor) BatchNorm(name string, options ...LayerOption) Tensor {
 			graph.Fail("a batch of %v has only one value for each channel, and so no variance", t)
 		}
 		mean, variance = t.moments()
-		if g.training {
+		if g.training && s.momentum > 0 {
 			g.track(name+".mean", mean, s.momentum)
 			g.track(name+".variance", variance.Mul(count/(count-1)), s.momentum)
 		}
@@ -76,7 +81,22 @@ func (t Tensor) normalized(mean, inverseSD, gain, bias Tensor) Tensor {
 	}, t, gain, bias)
 }
 
-func (g *Graph) track(name string, statistic Tensor, share float64) {
-	at := g.placeOf(g.model.byName[name])
-	g.assign(at, g.latest(at).Mul(1-share).Add(statistic.Mul(share)))
+// hasteName is the least share by which a batch moves the running statistics.
+const hasteName = "/haste"
+
+func (g *Graph) track(name string, statistic Tensor, tracking float64) {
+	at, share := g.placeOf(g.model.byName[name]), g.input(hasteName).Maximum(tracking)
+	g.assign(at, g.latest(at).Mul(share.Neg().Add(1)).Add(statistic.Mul(share)))
+}
+
+// hasBlankStatistics reports whether there are running statistics, all as they were made.
+func (m *Model) hasBlankStatistics() (blank bool) {
+	for _, p := range m.parameters {
+		if p.statistic {
+			if blank = !slices.ContainsFunc(contents(p.buffer), func(value float32) bool { return value != 0 && value != 1 }); !blank {
+				break
+			}
+		}
+	}
+	return blank
 }

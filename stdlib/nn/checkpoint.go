@@ -1,6 +1,7 @@
 package nn
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -31,14 +32,16 @@ const (
 )
 
 type record struct {
-	Name       string          `json:"name"`
-	Input      []int           `json:"input"`
-	Settings   json.RawMessage `json:"settings"`
-	Classes    []string        `json:"classes,omitempty"`
-	Space      img.Space       `json:"space"`
-	Added      []string        `json:"added,omitempty"` // weights that a loss brought with it
-	Statistics []string        `json:"statistics,omitempty"`
-	Run        *run            `json:"run,omitempty"`
+	Name       string           `json:"name"`
+	Input      []int            `json:"input"`
+	Settings   json.RawMessage  `json:"settings"`
+	Classes    []string         `json:"classes,omitempty"`
+	Space      img.Space        `json:"space"`
+	InputSpace *img.Space       `json:"input_space,omitempty"`
+	Outputs    map[string][]int `json:"outputs,omitempty"` // the shape of each layer's
+	Added      []string         `json:"added,omitempty"`   // weights that a loss brought with it
+	Statistics []string         `json:"statistics,omitempty"`
+	Run        *run             `json:"run,omitempty"`
 }
 
 // A stored array is read only as it is written, so that saving needs little memory.
@@ -84,7 +87,13 @@ func (m *Model) Save(path string) error {
 	if err != nil {
 		return fmt.Errorf("the model's settings cannot be saved: %w", err)
 	}
-	r := record{Name: m.defaults.name, Input: m.input, Settings: recorded, Classes: m.classes, Space: m.space, Added: namesOf(m.parameters[m.declared:]), Run: m.run}
+	r := record{
+		Name: m.defaults.name, Input: m.input, Settings: recorded, Classes: m.classes, Space: m.space, InputSpace: m.inputSpace,
+		Outputs: map[string][]int{}, Added: namesOf(m.parameters[m.declared:]), Run: m.run,
+	}
+	for _, l := range m.layers {
+		r.Outputs[l.name] = l.shape
+	}
 	all := map[string]stored{}
 	for _, p := range m.parameters {
 		all[p.name] = stored{p.shape, func() []float32 { return contents(p.buffer) }}
@@ -180,7 +189,7 @@ func ReadSettings(path string, into any) error {
 }
 
 // Load replaces the model's weights and run with those that [Model.Save] wrote from a model with the
-// same layers. After an error the model is as it was.
+// same layers and [Settings]. After an error the model is as it was.
 func (m *Model) Load(path string) error {
 	if err := m.check(); err != nil {
 		return err
@@ -189,23 +198,40 @@ func (m *Model) Load(path string) error {
 	if err != nil {
 		return err
 	}
+	if err := m.checkSettings(c); err != nil {
+		return c.misfit(err)
+	}
 	return m.restore(c)
+}
+
+func (c *checkpoint) misfit(cause error) error {
+	return fmt.Errorf("%s (%s) does not fit this model: %w", c.path, c.Name, cause)
+}
+
+// checkSettings compares the fields that both have, so that files outlive the adding of one.
+func (m *Model) checkSettings(c *checkpoint) error {
+	var theirs, ours map[string]json.RawMessage
+	text, _ := json.Marshal(m.defaults.recorded)
+	_, _ = json.Unmarshal(text, &ours), json.Unmarshal(c.Settings, &theirs) // any other value has no fields
+	for _, name := range slices.Sorted(maps.Keys(ours)) {
+		if theirs[name] != nil && !bytes.Equal(theirs[name], ours[name]) {
+			return fmt.Errorf("its setting %q is %s, not %s", name, theirs[name], ours[name])
+		}
+	}
+	return nil
 }
 
 func (m *Model) restore(c *checkpoint) error {
 	if err := m.checkFit(c); err != nil {
-		return fmt.Errorf("%s (%s) does not fit this model: %w", c.path, c.Name, err)
+		return c.misfit(err)
 	}
 	if r := c.Run; r != nil {
 		r.measured, r.validated, r.arrays = c.values(measuredName), c.values(validatedName), arrays{}
 		for name := range c.arrays {
 			if short, ok := strings.CutPrefix(name, runPrefix); ok {
-				values := c.values(name)
-				buffer, err := r.arrays.need(m.device, short, len(values))
-				if err != nil {
+				if err := r.arrays.keep(m.device, short, c.values(name)); err != nil {
 					return err
 				}
-				buffer.Write(values)
 			}
 		}
 	}
@@ -221,7 +247,7 @@ func (m *Model) restore(c *checkpoint) error {
 			p.buffer.Write(c.values(p.name))
 		}
 	}
-	m.run, m.classes, m.space = c.Run, c.Classes, c.Space
+	m.run, m.classes, m.space, m.inputSpace = c.Run, c.Classes, c.Space, c.InputSpace
 	return nil
 }
 
@@ -241,6 +267,11 @@ func (m *Model) checkFit(c *checkpoint) error {
 	for _, name := range slices.Sorted(maps.Keys(c.arrays)) {
 		if !strings.HasPrefix(name, "/") && m.byName[name] == nil && !slices.Contains(c.Added, name) {
 			return fmt.Errorf("it also has the weights %q", name)
+		}
+	}
+	for _, l := range m.layers {
+		if shape, ok := c.Outputs[l.name]; ok && !slices.Equal(shape, l.shape) {
+			return fmt.Errorf("its layer %q gives %s, not %s", l.name, graph.Describe(shape), graph.Describe(l.shape))
 		}
 	}
 	return nil

@@ -115,6 +115,14 @@ func (s *source) fit(shape []int) error {
 	return nil
 }
 
+// fitSpace refuses linear light for a model of sRGB pictures, and the reverse.
+func (s *source) fitSpace(learned *img.Space) error {
+	if s.set == nil || learned == nil || *learned == img.Data || s.set.Space() == img.Data || s.set.Space() == *learned {
+		return nil
+	}
+	return fmt.Errorf("the model learns from %v images, but these are %v; convert them with Map", *learned, s.set.Space())
+}
+
 func (s *source) digest() string {
 	if s == nil {
 		return ""
@@ -181,6 +189,9 @@ func openExamples(data any, shape []int, s *settings, knownClasses []string) (e 
 	}
 	if e.targets != nil && e.targets.count != e.inputs.count {
 		return nil, fmt.Errorf("there are %d examples, but %d labels or targets", e.inputs.count, e.targets.count)
+	}
+	if err := errors.Join(e.inputs.checkOrder(s.labels), e.inputs.checkOrder(s.targets)); err != nil {
+		return nil, err
 	}
 	e.rows = make([]int, e.inputs.count)
 	for i := range e.rows {

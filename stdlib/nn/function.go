@@ -33,7 +33,7 @@ func (m *Model) Compile(build func(g *Graph), options ...Option) (*Function, err
 	if build == nil {
 		return nil, errors.New("the function to compile is nil")
 	}
-	_, p, err := m.compile(s, func(g *Graph) {
+	p, err := m.compile(s, func(g *Graph) {
 		if build(g); len(g.updates) == 0 {
 			graph.Fail("the function has no result; give it one with Set")
 		}
@@ -53,13 +53,12 @@ func (m *Model) inferenceSettings(options []Option) (*settings, error) {
 	return settings{seed: d.seed, batch: d.batch, bfloat16: d.bfloat16, batchStatistics: d.batchStatistics}.with(options)
 }
 
-func (m *Model) compile(s *settings, build func(*Graph)) (*Graph, *program, error) {
+func (m *Model) compile(s *settings, build func(*Graph)) (*program, error) {
 	g, err := m.trace(mode{batchStatistics: s.batchStatistics}, build)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	p, err := g.compile(nil, arrays{}, s)
-	return g, p, err
+	return g.compile(nil, arrays{}, s)
 }
 
 // Array returns an array of a [Function] as it is when a run begins: zeros at first, and then what

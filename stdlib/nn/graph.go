@@ -24,6 +24,7 @@ type Graph struct {
 	reports   []named
 	used      []*parameter
 	streams   uint32
+	softmaxes []*ir.Node
 	enlarged  map[*graph.Node]*enlargement
 }
 

@@ -49,6 +49,12 @@ func wantClose[A, B float32 | float64](t *testing.T, what string, got []A, want 
 	}
 }
 
+// allocationsOf takes the least of some counts, since each is the whole process's, and Go's runtime
+// allocates now and then for a new thread.
+func allocationsOf(work func()) float64 {
+	return min(testing.AllocsPerRun(1, work), testing.AllocsPerRun(1, work), testing.AllocsPerRun(1, work), testing.AllocsPerRun(1, work))
+}
+
 // stripes returns noisy images of 6 × 6 pixels, with the factors "direction" and "contrast".
 func stripes(count int, seed uint64) *imageset.Set {
 	random := rand.New(rand.NewPCG(seed, 2))

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/sheen-lab/sheen/stdlib/imageset"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -31,11 +32,13 @@ func (s *source) openLabels(labels any, known []string) (targets *source, classe
 		column = table.Texts("labels", labels...)
 	case []int:
 		column = table.Ints("labels", labels...)
+	case []float64:
+		column = table.Numbers("labels", labels...)
 	case []bool:
 		column = table.Bools("labels", labels...)
 	}
 	if column == nil {
-		return nil, nil, fmt.Errorf("labels are a factor's name, a column, or a []string, []int or []bool, not this %T", labels)
+		return nil, nil, fmt.Errorf("labels are a factor's name, a column, or a []string, []int, []float64 or []bool, not this %T", labels)
 	}
 	levels, index := column.Levels()
 	if missing := slices.Index(index, -1); missing >= 0 {
@@ -85,4 +88,35 @@ func (s *source) openTargets(targets any) (*source, error) {
 		return nil, fmt.Errorf("the targets: %w", err)
 	}
 	return opened, nil
+}
+
+// checkOrder refuses labels or targets that are plainly this set's own, from before it was sorted.
+func (s *source) checkOrder(given any) error {
+	if s.set == nil {
+		return nil
+	}
+	own := s.set.Factors
+	switch given := given.(type) {
+	case *table.Column:
+		if own.Has(given.Name()) && isRearranged(own.Col(given.Name()), given) {
+			return fmt.Errorf("the column %q is in another order than the set's own; give its name, or a slice if that order is meant", given.Name())
+		}
+	case *imageset.Set:
+		theirs := given.Factors
+		if !own.Has("image") || !theirs.Has("image") || !isRearranged(own.Col("image"), theirs.Col("image")) || !slices.Equal(own.Names(), theirs.Names()) {
+			return nil
+		}
+		own, theirs = own.Sort("image"), theirs.Sort("image")
+		// Bare numbers do not show that two sets belong together, and a set may well predict others of its own images.
+		if len(own.Names()) > 2 && !slices.ContainsFunc(own.Names(), func(name string) bool { return !slices.Equal(own.Col(name).Texts(), theirs.Col(name).Texts()) }) &&
+			s.set.Sort("image").PixelDigest() != given.Sort("image").PixelDigest() {
+			return errors.New("the targets have the same factors as the images, but in another order; sort both sets alike")
+		}
+	}
+	return nil
+}
+
+func isRearranged(a, b *table.Column) bool {
+	first, second := a.Texts(), b.Texts()
+	return !slices.Equal(first, second) && slices.Equal(slices.Sorted(slices.Values(first)), slices.Sorted(slices.Values(second)))
 }

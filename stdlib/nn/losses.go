@@ -35,6 +35,9 @@ func CrossEntropy(logits, target Tensor) Tensor {
 	if logits.Size(-1) < 2 {
 		graph.Fail("cross-entropy needs at least two classes")
 	}
+	if logits.isSoftmax() {
+		graph.Fail("cross-entropy takes the softmax itself, so leave Softmax out of the model")
+	}
 	chosen := logits.Less(logits.Max(-1)).Where(0, 1)
 	chosen.Mul(target).Sum(-1).Div(chosen.Sum(-1)).Report("accuracy")
 	return logits.LogSoftmax().Mul(target).Sum(-1).Mean().Neg()

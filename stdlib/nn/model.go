@@ -29,9 +29,10 @@ type Model struct {
 	declared   int // how many parameters New made; a loss may add more
 	layers     []layerRow
 
-	classes []string
-	space   img.Space // of the images that it was trained on
-	run     *run      // nil before training
+	classes    []string
+	space      img.Space  // of the images that it was trained on
+	inputSpace *img.Space // of those that were its input, if any
+	run        *run       // nil before training
 }
 
 // A Network is a *[Model], or a type that embeds one.

@@ -33,6 +33,7 @@ type settings struct {
 	validation        any
 	validationOptions []Option
 	holdout           float64
+	together          []string
 	checkEvery        int
 	patience          int
 	keepBest          bool
@@ -87,6 +88,7 @@ func share(name string, value float64, set func(*settings)) Option {
 func Name(name string) Option { return option(func(s *settings) { s.name = name }) }
 
 // Settings gives [New] a value to keep in the model's checkpoints as JSON, for [ReadSettings].
+// [Model.Load] refuses a file in which one of its fields differs.
 func Settings(value any) Option { return option(func(s *settings) { s.recorded = value }) }
 
 // Examples tells [New] the shape of the images that the model is trained on, where those are not
@@ -108,7 +110,7 @@ func BatchSize(examples int) Option {
 func BFloat16() Option { return option(func(s *settings) { s.bfloat16 = true }) }
 
 // Labels gives each example's class: the name of a column of the set's factors, or a *table.Column,
-// []string, []int or []bool. A loss sees batch × classes, with 1 for the class and 0 for the others.
+// []string, []int, []float64 or []bool. A loss sees batch × classes, with 1 for the class and 0 for the others.
 // Classes are in alphabetical or numerical order; see [Model.Classes].
 func Labels(classes any) Option {
 	return option(func(s *settings) {
@@ -151,7 +153,7 @@ func Rate(rate float64) Option {
 
 // Average makes the model an exponential average of the weights that training passes through.
 // After t updates, those of k updates ago count (1 − decay) decayᵏ / (1 − decayᵗ), so the starting
-// weights count for nothing. A decay of 0 turns it off.
+// weights count for nothing. Running statistics are averaged with them. A decay of 0 turns it off.
 func Average(decay float64) Option {
 	return share("Average", decay, func(s *settings) { s.average = decay })
 }
@@ -177,8 +179,12 @@ func Validation(data any, options ...Option) Option {
 
 // Holdout sets aside a share of the data, chosen by the [Seed], for [Validation]. 0 turns off
 // validation, and with it [EarlyStopping] and [KeepBest].
-func Holdout(fraction float64) Option {
+//
+// Images that agree in the named factors stay on one side. By default that is "scene" where a set
+// has it and it is not what is learned, and otherwise "image", so twins and repeats are never parted.
+func Holdout(fraction float64, together ...string) Option {
 	return share("Holdout", fraction, func(s *settings) {
+		s.together = slices.Clone(together)
 		if s.validation, s.holdout = nil, fraction; fraction == 0 {
 			s.patience, s.keepBest = 0, false
 		}

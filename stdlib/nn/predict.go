@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"sync"
 
-	"github.com/pbnjay/memory"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -45,8 +43,11 @@ func (m *Model) newPass(data any, options []Option, build func(s *settings, x, t
 	if p.data, err = openExamples(data, shape, s, m.classes); err != nil {
 		return nil, err
 	}
+	if err := p.data.inputs.fitSpace(m.inputSpace); err != nil {
+		return nil, err
+	}
 	p.batch = min(s.batch, len(p.data.rows))
-	_, p.program, err = m.compile(s, func(g *Graph) {
+	p.program, err = m.compile(s, func(g *Graph) {
 		x, target := p.data.lay(g, p.batch)
 		result := build(s, x, target)
 		if len(result.Shape()) == 0 || result.Size(0) != p.batch {
@@ -100,7 +101,7 @@ func (p *pass) next(ctx context.Context, run func(context.Context) error) ([]flo
 
 func (p *pass) matrix(ctx context.Context, label string, run func(context.Context) error) (*mat.Dense, error) {
 	rows, columns := len(p.data.rows), ir.Shape(p.shape).Len()
-	if bytes, room := 8*int64(rows)*int64(columns), min(int64(memory.TotalMemory()), debug.SetMemoryLimit(-1)); bytes > room/2 {
+	if bytes, room := 8*int64(rows)*int64(columns), memoryLimit(); bytes > room/2 {
 		return nil, fmt.Errorf("a result of %d × %d needs %s, over half of the %s of memory; take fewer examples at a time",
 			rows, columns, display.Bytes(bytes), display.Bytes(room))
 	}
@@ -141,7 +142,11 @@ func (m *Model) Activations(ctx context.Context, data any, layer string, options
 // probability of each class, as in "p_glossy". The model must have been trained on [Labels].
 func (m *Model) Classify(ctx context.Context, data any, options ...Option) (*table.Table, error) {
 	p, err := m.newPass(data, options, func(s *settings, x, target Tensor) Tensor {
-		return m.chosenOutput(s, x, target).Flatten().Softmax()
+		output := m.chosenOutput(s, x, target)
+		if output.isSoftmax() {
+			return output.Flatten()
+		}
+		return output.Flatten().Softmax()
 	})
 	if err != nil {
 		return nil, err

@@ -27,6 +27,15 @@ func (a arrays) need(device ir.Device, name string, values int) (ir.Buffer, erro
 	return a[name], nil
 }
 
+// keep stores a copy of some values.
+func (a arrays) keep(device ir.Device, name string, values []float32) error {
+	buffer, err := a.need(device, name, len(values))
+	if err == nil {
+		buffer.Write(values)
+	}
+	return err
+}
+
 func contents(buffer ir.Buffer) []float32 {
 	values := make([]float32, buffer.Len())
 	buffer.Read(values)

@@ -11,8 +11,9 @@ import (
 // A run is the training of a model by one recipe from one start. It holds all that is needed to go
 // on, and a checkpoint stores its exported fields as JSON.
 type run struct {
-	Recipe string `json:"recipe"` // a digest of the graphs, optimisers, data, seed and precision
-	Start  string `json:"start"`  // a digest of the starting weights
+	Recipe string `json:"recipe"`          // a digest of the graphs, optimisers, data, seed and precision
+	Start  string `json:"start"`           // a digest of the starting weights
+	Blank  bool   `json:"blank,omitempty"` // their running statistics had seen no data
 
 	Updates        int `json:"updates"`
 	UpdatesPerStep int `json:"updates_per_step"`

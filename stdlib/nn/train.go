@@ -8,10 +8,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/sheen-lab/sheen/stdlib/cache"
 	"github.com/sheen-lab/sheen/stdlib/internal/fingerprint"
+	"github.com/sheen-lab/sheen/stdlib/nn/internal/simd"
 	"github.com/sheen-lab/sheen/stdlib/table"
 	"github.com/sheen-lab/sheen/stdlib/wholefile"
 )
@@ -39,11 +42,16 @@ func Train(ctx context.Context, network Network, data any, options ...Option) (*
 	if job.total > maxSteps/t.run.UpdatesPerStep {
 		return nil, fmt.Errorf("%d steps are over the limit of %d updates in a run", job.total, maxSteps)
 	}
-	job.watcher = newWatcher(s.name, job.total, s.quiet)
+	job.watcher = &watcher{name: s.name, total: job.total, quiet: s.quiet}
+	if earlier := t.model.run; earlier != nil && earlier != t.run && earlier.Updates > 0 {
+		job.watcher.name += " (a new run, from trained weights)"
+	}
 	switch {
 	case job.finished():
-		err = job.checkLength()
-		job.watcher.source = "already trained; ask for more epochs or steps to go on"
+		err = job.checkLength(t.run, "this run", "make the model anew")
+		if job.watcher.source = "already trained"; !t.run.Stopped {
+			job.watcher.source += "; ask for more epochs or steps to go on"
+		}
 		if err == nil && s.checkpoint != "" {
 			err = job.inOwnFile(ctx)
 		}
@@ -75,10 +83,10 @@ func (j *job) checkIsDue() bool {
 
 func (j *job) finished() bool { return j.run.Stopped || j.run.steps() >= j.total && !j.checkIsDue() }
 
-func (j *job) checkLength() error {
-	if steps := j.run.steps(); steps > j.total {
-		return fmt.Errorf("this run has already had %d steps (%.4g epochs), more than the %d asked for; for a shorter one, make the model anew",
-			steps, j.run.epochAt(steps), j.total)
+func (j *job) checkLength(r *run, holder, remedy string) error {
+	if steps := r.steps(); steps > j.total {
+		return fmt.Errorf("%s has already had %d steps (%.4g epochs), more than the %d asked for; for a shorter one, %s",
+			holder, steps, r.epochAt(steps), j.total, remedy)
 	}
 	return nil
 }
@@ -134,6 +142,9 @@ func (j *job) resume(path string) error {
 	if cmp.Or(c.Run.Updates-j.run.Updates, c.Run.lastCheck()-j.run.lastCheck()) <= 0 {
 		return nil
 	}
+	if err := j.checkLength(c.Run, "the run in "+path, "choose another file"); err != nil {
+		return err
+	}
 	if err := j.model.restore(c); err != nil {
 		return err
 	}
@@ -149,19 +160,17 @@ func (j *job) inOwnFile(ctx context.Context) error {
 	if err := j.resume(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := j.checkLength(); err != nil {
-		return err
-	}
 	j.watcher.source = cmp.Or(j.watcher.source, "from "+path)
 	return j.train(ctx, path)
 }
 
 func (j *job) inCache(ctx context.Context) error {
 	const file = "checkpoint.safetensors"
-	name := j.settings.name
+	// Each instruction set rounds in its own way. A file of the user's own may still move between them.
+	name, stem := j.settings.name, fingerprint.Of(j.run.Recipe, j.run.Start, j.model.device.Name(), simd.Level())+"-"
 	entry, err := cache.At(cache.Label{
 		Kind: "trained model", Title: fmt.Sprintf("%s, %d steps", name, j.total),
-		Name: "models/" + fingerprint.Of(j.run.Recipe, j.run.Start, j.total),
+		Name: "models/" + stem + strconv.Itoa(j.total),
 	})
 	if err != nil {
 		return err
@@ -178,6 +187,9 @@ func (j *job) inCache(ctx context.Context) error {
 				_ = os.Remove(filepath.Join(staging, half)) // it only wastes room
 			}
 			_ = j.resume(filepath.Join(staging, file)) // whatever is missing or damaged is trained again
+			if shorter := j.longestShorter(filepath.Dir(entry.Path), stem); shorter != "" {
+				_ = j.resume(filepath.Join(shorter, file))
+			}
 			err := j.train(ctx, filepath.Join(staging, file))
 			if err != nil {
 				_ = os.Remove(staging) // unless there is a checkpoint in it
@@ -194,4 +206,16 @@ func (j *job) inCache(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// longestShorter returns the entry in a folder that takes this run furthest towards its end, if any.
+func (j *job) longestShorter(folder, stem string) (path string) {
+	names, _ := fs.Glob(os.DirFS(folder), stem+"*") // the pattern is valid
+	furthest := j.run.steps()
+	for _, name := range names {
+		if steps, _ := strconv.Atoi(strings.TrimPrefix(name, stem)); steps > furthest && steps < j.total {
+			furthest, path = steps, filepath.Join(folder, name)
+		}
+	}
+	return path
 }

@@ -267,7 +267,7 @@ func TestASteadyStepAllocatesNothing(t *testing.T) {
 				succeed(t, trainer.Step(ctx))
 			}
 		}
-		if allocations := testing.AllocsPerRun(3, steps); allocations > 0 || !(trainer.Operations() > 0) || math.IsNaN(trainer.Loss()) {
+		if allocations := allocationsOf(steps); allocations > 0 || !(trainer.Operations() > 0) || math.IsNaN(trainer.Loss()) {
 			t.Errorf("ten steps of the %s allocate %v times, to a loss of %v", name, allocations, trainer.Loss())
 		}
 		name := m.WeightNames()[0]

@@ -44,7 +44,8 @@ type turn struct {
 
 // NewTrainer compiles a step with the options of [Train]. Close it to give its memory back at once.
 func NewTrainer(network Network, data any, options ...Option) (*Trainer, error) {
-	t, err := planTraining(network, data, options)
+	unchecked := option(func(s *settings) { s.patience, s.keepBest = 0, false })
+	t, err := planTraining(network, data, append(slices.Clone(options), unchecked))
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +93,7 @@ func planTraining(network Network, data any, options []Option) (*Trainer, error)
 	m, s := t.model, t.settings
 	t.batch, t.order = min(s.batch, len(t.data.rows)), slices.Clone(t.data.rows)
 	r := &run{Batches: len(t.order) / t.batch, CheckEvery: s.checkEvery, arrays: arrays{}}
-	recipe := []any{version, m.device.Name(), s.bfloat16, s.seed, s.average, s.checkEvery, s.patience, s.keepBest, t.data.digest()}
+	recipe := []any{version, s.bfloat16, s.seed, s.average, s.checkEvery, s.patience, s.keepBest, t.data.digest()}
 	objectives := m.settledObjectives(s)
 	for _, o := range objectives {
 		turn, err := t.layTurn(o, len(objectives), r)
@@ -120,7 +121,7 @@ func planTraining(network Network, data any, options []Option) (*Trainer, error)
 	if r.Recipe = fingerprint.Of(append(recipe, columns)...); m.run != nil && m.run.Recipe == r.Recipe {
 		r = m.run
 	} else {
-		r.Start = m.weightDigest()
+		r.Start, r.Blank = m.weightDigest(), m.hasBlankStatistics()
 	}
 	t.run = r
 	return t, nil
@@ -134,9 +135,9 @@ func (t *Trainer) averaged(p *parameter) place {
 	return place{ofModel, p.name}
 }
 
-// learning locates the weights that the optimiser changes.
+// learning locates the weights and statistics that a step changes.
 func (t *Trainer) learning(p *parameter) place {
-	if t.settings.average > 0 && !p.statistic {
+	if t.settings.average > 0 {
 		return place{ofRun, "latest/" + p.name}
 	}
 	return t.averaged(p)
@@ -155,8 +156,8 @@ func (t *Trainer) layTurn(o Objective, among int, r *run) (*turn, error) {
 			variables = append(variables, variable{t.learning(p), place{ofRun, "optimizer/" + o.Name + "/" + p.name}, gradients[i], slices.Contains(decayed, p)})
 		}
 		finite := o.Optimizer.update(g, measures[0].value, variables, func() {
-			for _, p := range trained {
-				if at := t.averaged(p); at != t.learning(p) {
+			for _, p := range g.used {
+				if at := t.averaged(p); at != t.learning(p) && g.updateOf(t.learning(p)) >= 0 {
 					average := g.leaf(at, p.shape, p.layer())
 					g.assign(at, average.Add(g.latest(t.learning(p)).Sub(average).Mul(g.input(mixName))))
 				}
@@ -184,11 +185,9 @@ func (t *Trainer) begin() (err error) {
 	for _, p := range m.parameters {
 		for _, at := range []place{t.averaged(p), t.learning(p)} {
 			if at.owner == ofRun && r.arrays[at.name] == nil {
-				buffer, err := r.arrays.need(m.device, at.name, p.buffer.Len())
-				if err != nil {
+				if err := r.arrays.keep(m.device, at.name, contents(p.buffer)); err != nil {
 					return err
 				}
-				buffer.Write(contents(p.buffer))
 			}
 		}
 	}
@@ -204,7 +203,7 @@ func (t *Trainer) begin() (err error) {
 	r.measured = slices.Grow(r.measured, ahead*len(r.Measures))
 	m.run, m.classes = r, t.data.classes
 	if set := t.data.inputs.set; set != nil {
-		m.space = set.Space()
+		m.space, m.inputSpace = set.Space(), new(set.Space())
 	}
 	if t.data.targets != nil && t.data.targets.set != nil {
 		m.space = t.data.targets.set.Space()
@@ -256,6 +255,9 @@ func (t *Trainer) update(ctx context.Context, turn *turn, step, count, batch int
 	}
 	p.set(stepName, float64(r.Updates))
 	p.set(mixName, (1-t.settings.average)/(1-math.Pow(t.settings.average, float64(count))))
+	if r.Blank {
+		p.set(hasteName, 4/float64(count+3))
+	}
 	turn.Optimizer.prepare(p, step, count)
 	if err := p.Run(ctx); err != nil {
 		return err

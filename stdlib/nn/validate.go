@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/progress"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -15,14 +16,7 @@ func (t *Trainer) setAside() (*examples, error) {
 	s := t.settings
 	switch {
 	case s.holdout > 0:
-		held, rows := *t.data, t.data.rows
-		count := int(math.Round(s.holdout * float64(len(rows))))
-		if count == 0 || count == len(rows) {
-			return nil, fmt.Errorf("holding out %v of %d examples leaves none for training or none for validation", s.holdout, len(rows))
-		}
-		t.shuffle(rows, -1)
-		held.rows, t.data.rows = rows[:count], rows[count:]
-		return &held, nil
+		return t.holdOut()
 	case s.validation != nil:
 		held, err := t.openValidation()
 		if err != nil {
@@ -50,6 +44,9 @@ func (t *Trainer) openValidation() (*examples, error) {
 		return nil, err
 	}
 	held, err := openExamples(s.validation, t.exampleShape(), own, t.data.classes)
+	if err == nil && t.data.inputs.set != nil {
+		err = held.inputs.fitSpace(new(t.data.inputs.set.Space()))
+	}
 	switch {
 	case err != nil:
 		return nil, err
@@ -106,7 +103,7 @@ func (t *Trainer) layValidator(data *examples, locate func(*parameter) place) (*
 }
 
 // measure makes the same random draws every time, so that checks differ only by the weights.
-func (v *validator) measure(ctx context.Context, run arrays, s *settings) (means []float64, err error) {
+func (v *validator) measure(ctx context.Context, run arrays, s *settings, done func(examples int)) (means []float64, err error) {
 	means, results, batches := make([]float64, len(v.names)), make([]float32, len(v.names)), 0
 	for _, p := range v.parts {
 		if p.program == nil {
@@ -127,6 +124,7 @@ func (v *validator) measure(ctx context.Context, run arrays, s *settings) (means
 				means[i] += float64(result) * float64(p.batch) / float64(len(v.data.rows))
 			}
 			batches++
+			done(p.batch)
 		}
 	}
 	return means, nil
@@ -145,32 +143,50 @@ func (v *validator) close() {
 }
 
 // check validates the current step, and decides on the best weights and on stopping. A check that
-// only marks the end decides nothing, so that where a run was paused leaves no trace.
+// only marks the end is undone by the next, so that where a run was paused leaves no trace.
 func (t *Trainer) check(ctx context.Context) error {
 	r, s := t.run, t.settings
-	means, err := t.validator.measure(ctx, r.arrays, s)
+	means, err := t.validator.measure(ctx, r.arrays, s, func(int) {})
 	if err != nil {
 		return fmt.Errorf("validation: %w", err)
 	}
 	if last := len(r.Checks) - 1; last >= 0 && !r.scheduled(r.Checks[last]) {
 		r.Checks, r.validated = r.Checks[:last], r.validated[:last*len(means)]
+		for _, p := range t.model.parameters {
+			if earlier := r.arrays[displacedPrefix+p.name]; earlier != nil {
+				p.buffer.Write(contents(earlier))
+				delete(r.arrays, displacedPrefix+p.name)
+			}
+		}
 	}
 	check := len(r.Checks)
 	r.Checks, r.validated = append(r.Checks, r.steps()), append(r.validated, toFloat32(means)...)
-	if check > 0 && !r.scheduled(r.steps()) {
+	least, scheduled := r.validation(r.Best, 0), r.scheduled(r.steps())
+	best := check == 0 || r.validation(check, 0) < least || math.IsNaN(least)
+	if scheduled {
+		if best {
+			r.Best = check
+		}
+		r.Stopped = s.patience > 0 && check-r.Best >= s.patience
+	}
+	if !best || !s.keepBest {
 		return nil
 	}
-	if best := r.validation(r.Best, 0); r.validation(check, 0) < best || math.IsNaN(best) {
-		r.Best = check
-	}
-	if s.keepBest && r.Best == check {
-		for _, p := range t.model.parameters {
-			p.buffer.Write(contents(r.arrays[t.averaged(p).name]))
+	for _, p := range t.model.parameters {
+		if !scheduled {
+			if err := r.arrays.keep(t.model.device, displacedPrefix+p.name, contents(p.buffer)); err != nil {
+				return err
+			}
 		}
 	}
-	r.Stopped = s.patience > 0 && check-r.Best >= s.patience
+	for _, p := range t.model.parameters {
+		p.buffer.Write(contents(r.arrays[t.averaged(p).name]))
+	}
 	return nil
 }
+
+// displacedPrefix names the weights that were the best before a check that only marks the end.
+const displacedPrefix = "displaced/"
 
 // Evaluate returns one row with the loss and all that it reports, such as accuracy, as means over
 // the data. It takes the options of [Train] that say what the loss is, and changes nothing.
@@ -182,12 +198,17 @@ func (m *Model) Evaluate(ctx context.Context, data any, options ...Option) (*tab
 	if m.classes != nil && t.data.classes != nil && !slices.Equal(m.classes, t.data.classes) {
 		return nil, fmt.Errorf("the labels have the classes %.40q, but the model learned %.40q", t.data.classes, m.classes)
 	}
+	if err := t.data.inputs.fitSpace(m.inputSpace); err != nil {
+		return nil, err
+	}
 	v, err := t.layValidator(t.data, nil)
 	if err != nil {
 		return nil, err
 	}
 	defer v.close()
-	means, err := v.measure(ctx, nil, t.settings)
+	bar := progress.New("Evaluating "+m.defaults.name, len(t.data.rows))
+	defer bar.Finish()
+	means, err := v.measure(ctx, nil, t.settings, bar.Add)
 	if err != nil {
 		return nil, err
 	}

@@ -32,10 +32,6 @@ type watcher struct {
 	curve                    *display.Handle
 }
 
-func newWatcher(name string, total int, quiet bool) *watcher {
-	return &watcher{name: name, total: total, quiet: quiet}
-}
-
 // update is called after every step. The clock starts after the first, which is slower than the rest.
 func (w *watcher) update(r *run) {
 	now := time.Now()

@@ -4,9 +4,13 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strings"
 
+	"github.com/pbnjay/memory"
+
+	"github.com/sheen-lab/sheen/stdlib/display"
 	"github.com/sheen-lab/sheen/stdlib/internal/fingerprint"
 	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/graph"
@@ -41,8 +45,16 @@ func (m *Model) add(p parameter, start Initializer) *parameter {
 	return &p
 }
 
+// memoryLimit is in bytes. A kernel sets Go's limit from its container's.
+func memoryLimit() int64 { return min(int64(memory.TotalMemory()), debug.SetMemoryLimit(-1)) }
+
+// adopt leaves room for the copies that drawing, saving and loading make, and for a gradient.
 func (m *Model) adopt(p *parameter) (err error) {
 	p.shape = slices.Clone(p.shape)
+	if bytes, room := 4*int64(m.ParameterCount()+ir.Shape(p.shape).Len()), memoryLimit(); bytes > room/4 {
+		return fmt.Errorf("with %q of %s the weights need %s, over a quarter of the %s of memory",
+			p.name, graph.Describe(p.shape), display.Bytes(bytes), display.Bytes(room))
+	}
 	if p.buffer, err = m.device.Allocate(ir.Shape(p.shape).Len()); err != nil {
 		return fmt.Errorf("no room for the weights %q of %s: %w", p.name, graph.Describe(p.shape), err)
 	}

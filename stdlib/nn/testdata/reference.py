@@ -144,9 +144,9 @@ def train(
         torch.nn.utils.clip_grad_norm_(learned.values(), clip)
         optimiser.step()
         scheduler.step()
-        path.append({name: value.detach().clone() for name, value in learned.items()})
+        path.append({name: value.detach().clone() for name, value in w.items()})
     shares = [average**age for age in reversed(range(STEPS))]
-    for name in learned:
+    for name in w:
         terms = [share * old[name] for share, old in zip(shares, path, strict=True)]
         w[name] = torch.stack(terms).sum(0) / sum(shares)
     return torch.cat([w[name].flatten() for name in sorted(w)])
