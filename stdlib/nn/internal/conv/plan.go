@@ -87,6 +87,7 @@ type plan struct {
 	tiles, across, down   int
 	tileBlocks, outBlocks int
 	run, channels         int // the most tiles, and channels of weights, in a strip
+	evenPoint             int // which adds itself to every output of a tile, or −1
 	blocks                []recipe.Block
 	origins               []int32
 	zeros                 []float32 // stands in for missing rows and taps
@@ -226,6 +227,10 @@ func newPlan(m method) *plan {
 	p.tileBlocks, p.outBlocks, p.blocks = ceilDiv(p.tiles, m.height), ceilDiv(m.out, m.width), recipe.Blocks(m.set)
 	p.sourceInPlace, p.weightsInPlace, p.resultInPlace = m.readsSourceInPlace(), m.readsWeightsInPlace(), m.usesResultInPlace()
 	p.prepares, p.strips = m.preparesWeights(), m.readsStrips()
+	p.evenPoint = -1
+	if e, f := m.vertical.EvenPoint(), m.horizontal.EvenPoint(); min(e, f) >= 0 {
+		p.evenPoint = e*m.horizontal.Points + f
+	}
 	if m.folded() {
 		p.origins = m.origins()
 	}

@@ -77,7 +77,7 @@ func (w *worker) sourceBelow() address {
 }
 
 // foreseeConvolution plans the prefetches for one chunk's products.
-func (w *worker) foreseeConvolution(chunk, tile, tiles, first, width int) {
+func (w *worker) foreseeConvolution(addend address, chunk, tile, tiles, first, width int) {
 	w.forget()
 	if next := chunk + 1; next < len(w.chunks) && !w.prepares && w.weightCount() > cachedValues {
 		w.foreseeWeights(&w.chunks[next], first, width)
@@ -90,8 +90,8 @@ func (w *worker) foreseeConvolution(chunk, tile, tiles, first, width int) {
 			ahead -= w.height
 		}
 		w.foreseeTiles(w.target.plus(first), &w.result, low+ahead, high-low, width)
-		if w.addend != 0 && w.addend != w.target {
-			w.foreseeTiles(w.addend.plus(first), &w.result, low+ahead, high-low, width)
+		if addend != 0 && addend != w.target {
+			w.foreseeTiles(addend.plus(first), &w.result, low+ahead, high-low, width)
 		}
 	}
 	w.pace(tiles, w.chunks[chunk].depth, width)

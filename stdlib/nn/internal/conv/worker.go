@@ -132,23 +132,19 @@ func (w *worker) convolve(ctx context.Context, tileBlock, outBlock, firstChunk, 
 		return
 	}
 	w.hold(outBlock)
-	results, start := w.own(w.results), stack{}
-	inPlace := w.resultInPlace && (w.bias == 0 || w.addend == 0)
-	if inPlace {
+	results := w.own(w.results)
+	if w.resultInPlace {
 		results = stack{w.target, w.result.step, 0}.from(tile, w.result.start+first)
-		if w.addend != 0 {
-			start = stack{w.addend + results.address - w.target, results.pitch, 0}
-		} else if w.bias != 0 {
-			start.address = w.bias.plus(first)
-		}
 	}
+	wholeAddend := w.addend
+	start := w.takeStart(results, first)
 	for i := firstChunk; i < endChunk; i++ {
 		if i%16 == 15 && ctx.Err() != nil {
 			return
 		}
 		c := &w.chunks[i]
 		sources, weights := w.chunkSources(c, tile, tiles), w.chunkWeights(c, outBlock)
-		w.foreseeConvolution(i, tile, tiles, first, width)
+		w.foreseeConvolution(wholeAddend, i, tile, tiles, first, width)
 		// The first piece has the most taps, so the first chunk writes every point that any does.
 		for e := range w.vertical.Points {
 			for f := range w.horizontal.Points {
@@ -156,7 +152,9 @@ func (w *worker) convolve(ctx context.Context, tileBlock, outBlock, firstChunk, 
 				to := results.matrix(point)
 				addend := to
 				if i == firstChunk {
-					addend = start
+					if addend = start; point != w.evenPoint {
+						addend = stack{}
+					}
 				}
 				w.reach(point)
 				for _, s := range w.liveSpans(c, e, f) {
@@ -166,9 +164,23 @@ func (w *worker) convolve(ctx context.Context, tileBlock, outBlock, firstChunk, 
 			}
 		}
 	}
-	if !inPlace {
+	if !w.resultInPlace {
 		w.scatter(results, first, width, tile, tiles)
+	} else if w.bias != 0 {
+		w.finish(&outlet{at: int(results.address-w.target) / 4, rows: 1, units: tiles, step: results.pitch, width: width}, results, first)
 	}
+}
+
+// takeStart returns what the product at the even point can add at no cost: the addend or the bias. The worker
+// then no longer has that to add.
+func (w *worker) takeStart(results stack, first int) (start stack) {
+	switch {
+	case w.resultInPlace && w.addend != 0:
+		start, w.addend = stack{w.addend + results.address - w.target, results.pitch, 0}, 0
+	case w.evenPoint >= 0 && w.bias != 0:
+		start.address, w.bias = w.bias.plus(first), 0
+	}
+	return start
 }
 
 // addGradient adds one block of tiles to the transformed gradient of a chunk, or starts it.

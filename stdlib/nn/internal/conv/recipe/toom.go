@@ -37,6 +37,11 @@ type Scheme struct {
 // it is: the points 0 and infinity serve one each, and the others read only the inputs that both share.
 func (s *Scheme) Local() bool { return s.Outputs <= 2 }
 
+// EvenPoint returns the point that counts once in every output, or −1 if there is none.
+func (s *Scheme) EvenPoint() int {
+	return slices.IndexFunc(s.Result.Rows, func(row []float32) bool { return slices.Min(row) == 1 && slices.Max(row) == 1 })
+}
+
 // finitePoints gives the points for each count. Those of 5 and more minimise the growth of rounding
 // errors among symmetric sets of sixteenths, and so their powers are exact.
 func finitePoints(count int) []float64 {
