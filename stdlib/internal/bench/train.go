@@ -38,7 +38,7 @@ func timeTraining(r *run) error {
 	if err := os.WriteFile(filepath.Join(r.scratch, "twins.py"), []byte(twins.Networks), 0o666); err != nil {
 		return err
 	}
-	peak := nn.PeakSpeed()
+	peak, peers := nn.PeakSpeed(), pyTorch{r, map[string]string{}}
 	for _, c := range request.cases() {
 		if c.BFloat16 && !cpu.X86.HasAVX512BF16 || c.Cores > runtime.NumCPU() {
 			fmt.Fprintf(os.Stderr, "train: this processor cannot run %s\n", c.name)
@@ -54,7 +54,7 @@ func timeTraining(r *run) error {
 		}
 		for _, peer := range []string{"eager", "compile"} {
 			if request.allows(peer) {
-				if err := compareWithPyTorch(r, c, timed, peer == "compile"); err != nil {
+				if err := peers.compare(c, timed, peer == "compile"); err != nil {
 					return fmt.Errorf("%s: %w", c.name, err)
 				}
 			}
@@ -89,8 +89,13 @@ func askOurselves(r *run, c trainCase, profile bool) (answer trainAnswer, err er
 	return answer, json.Unmarshal(output, &answer)
 }
 
-// compareWithPyTorch reports a case beside the quicker of PyTorch's two memory formats.
-func compareWithPyTorch(r *run, c trainCase, timed result, compiled bool) error {
+type pyTorch struct {
+	*run
+	formats map[string]string // the best for each case that has been timed, on whatever number of cores
+}
+
+// compare reports a case beside the quicker of PyTorch's two memory formats.
+func (r pyTorch) compare(c trainCase, timed result, compiled bool) error {
 	caches, err := os.UserCacheDir()
 	if err != nil {
 		return err
@@ -107,7 +112,11 @@ func compareWithPyTorch(r *run, c trainCase, timed result, compiled bool) error 
 	if compiled {
 		timed.Peer, timed.Target = "torch.compile", 1
 	}
-	for _, format := range []string{"channels_last", "contiguous_format"} {
+	formats, key := []string{"channels_last", "contiguous_format"}, fmt.Sprint(c.Spec, c.Inference, c.BFloat16, compiled)
+	if best := r.formats[key]; best != "" {
+		formats = []string{best}
+	}
+	for _, format := range formats {
 		question := struct {
 			trainCase
 			Format  string  `json:"format"`
@@ -120,6 +129,7 @@ func compareWithPyTorch(r *run, c trainCase, timed result, compiled bool) error 
 		}
 		if timed.PeerSeconds == 0 || answer.Seconds < timed.PeerSeconds {
 			timed.PeerSeconds, timed.PeerBytes, timed.Note = answer.Seconds, answer.Bytes, answer.Note
+			r.formats[key] = format
 		}
 	}
 	return r.report(timed)
