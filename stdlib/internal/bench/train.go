@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -79,12 +78,11 @@ func askOurselves(r *run, c trainCase, profile bool) (answer trainAnswer, err er
 		return answer, err
 	}
 	words := append(alone(ourCaseVariable+"="+string(asked), fmt.Sprint("GOMAXPROCS=", c.Cores)), self, r.suite)
-	var complaints bytes.Buffer
 	command := exec.CommandContext(r.ctx, words[0], words[1:]...)
-	command.Stderr = &complaints
+	command.Stderr = os.Stderr
 	output, err := command.Output()
 	if err != nil {
-		return answer, fmt.Errorf("%w\n%s", err, bytes.TrimSpace(complaints.Bytes()))
+		return answer, err
 	}
 	return answer, json.Unmarshal(output, &answer)
 }

@@ -29,6 +29,7 @@ type ourQuestion struct {
 // A workload is one step or one batch of inference, and the operations of its convolutions.
 type workload struct {
 	do         func(context.Context) error
+	close      func()
 	operations float64
 }
 
@@ -52,6 +53,7 @@ func answerOurCase(r *run, asked string) error {
 	if err != nil {
 		return err
 	}
+	defer work.close()
 	if err := work.do(r.ctx); err != nil {
 		return err
 	}
@@ -128,7 +130,7 @@ func prepareStep(model *models.Model, spec twins.Spec, options []nn.Option) (wor
 	if err != nil {
 		return workload{}, err
 	}
-	return workload{trainer.Step, trainer.Operations()}, nil
+	return workload{trainer.Step, trainer.Close, trainer.Operations()}, nil
 }
 
 // prepareInference gives a classifier's logits, reconstructions, a GAN's images, or a PixelVAE's likelihood.
@@ -157,5 +159,5 @@ func prepareInference(model *models.Model, spec twins.Spec, options []nn.Option)
 		}
 		return function.Read("output", output)
 	}
-	return workload{do, function.Operations()}, function.Write("input", input)
+	return workload{do, function.Close, function.Operations()}, function.Write("input", input)
 }
