@@ -1,10 +1,6 @@
 package nn
 
-import (
-	"slices"
-
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/graph"
-)
+import "github.com/sheen-lab/sheen/stdlib/nn/internal/graph"
 
 // Epsilon is what [Tensor.BatchNorm] adds to the variance, by default 1e-5.
 func Epsilon(epsilon float64) LayerOption {
@@ -20,8 +16,11 @@ func Tracking(share float64) LayerOption {
 //
 // In training the mean and variance are the batch's, and running averages of them are kept as
 // name.mean and name.variance (on n − 1). At other times those are used, so that each example's
-// result is its own, unless [BatchStatistics] is asked for. In a model's first run the n-th batch
-// moves them by at least 4 / (n + 3), so that their starting values of 0 and 1 count for nothing.
+// result is its own, unless [BatchStatistics] is asked for.
+//
+// In a model's first run the n-th batch moves them by at least 4 / (n + 3), so that their starting
+// values count for nothing. [Train] then also measures them afresh, on up to 16 training batches,
+// before each check and at the end.
 //
 // Reference: Ioffe & Szegedy (2015), ICML 32, 448–456.
 func (t Tensor) BatchNorm(name string, options ...LayerOption) Tensor {
@@ -79,24 +78,4 @@ func (t Tensor) normalized(mean, inverseSD, gain, bias Tensor) Tensor {
 		ofInput := g.Sub(ofBias.Mul(share)).Sub(t.Sub(mean).Mul(ofGain.Mul(inverseSD).Mul(share))).Mul(scale)
 		return []Tensor{ofInput, ofGain, ofBias}
 	}, t, gain, bias)
-}
-
-// hasteName is the least share by which a batch moves the running statistics.
-const hasteName = "/haste"
-
-func (g *Graph) track(name string, statistic Tensor, tracking float64) {
-	at, share := g.placeOf(g.model.byName[name]), g.input(hasteName).Maximum(tracking)
-	g.assign(at, g.latest(at).Mul(share.Neg().Add(1)).Add(statistic.Mul(share)))
-}
-
-// hasBlankStatistics reports whether there are running statistics, all as they were made.
-func (m *Model) hasBlankStatistics() (blank bool) {
-	for _, p := range m.parameters {
-		if p.statistic {
-			if blank = !slices.ContainsFunc(contents(p.buffer), func(value float32) bool { return value != 0 && value != 1 }); !blank {
-				break
-			}
-		}
-	}
-	return blank
 }

@@ -202,11 +202,15 @@ func (g *Graph) parameter(wanted parameter, start Initializer) Tensor {
 		}
 		p = g.model.add(wanted, start)
 	}
+	_, used := g.leaves[g.placeOf(p)]
 	if !slices.Equal(p.shape, wanted.shape) {
-		graph.Fail("%q is %s, but here it would have to be %s; different layers need different names",
-			p.name, graph.Describe(p.shape), graph.Describe(wanted.shape))
+		hint := "a layer's size cannot change with the batch, the data or a variable"
+		if used {
+			hint = "different layers need different names"
+		}
+		graph.Fail("%q is %s, but here it would have to be %s; %s", p.name, graph.Describe(p.shape), graph.Describe(wanted.shape), hint)
 	}
-	if _, ok := g.leaves[g.placeOf(p)]; !ok {
+	if !used {
 		g.used = append(g.used, p)
 	}
 	return g.leaf(g.placeOf(p), p.shape, p.layer())

@@ -1,6 +1,7 @@
 package nn
 
 import (
+	"errors"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
@@ -56,12 +57,31 @@ func TestLabelsFromBeforeASortAreRefused(t *testing.T) {
 func TestRunningStatisticsForgetTheirStartAtOnce(t *testing.T) {
 	for _, average := range []float64{0, 0.99} {
 		m := must(New(1, func(x Tensor) Tensor { return x.BatchNorm("l") }))
-		must(Train(t.Context(), m, []float64{0.49, 0.5, 0.51}, Steps(3), Average(average), NoCache(), Quiet()))
+		trainer := must(NewTrainer(m, []float64{0.49, 0.5, 0.51}, Average(average)))
+		succeed(t, errors.Join(trainer.Step(t.Context()), trainer.Step(t.Context())))
+		trainer.Close()
 		wantClose(t, "the mean", must(m.Weights("l.mean")).Values, []float64{0.5}, 1e-6)
 		wantClose(t, "the variance", must(m.Weights("l.variance")).Values, []float64{1e-4}, 1e-8)
 		must(Train(t.Context(), m, []float64{1.49, 1.5, 1.51}, NoCache(), Quiet()))
 		wantClose(t, "the mean after a batch of a later run", must(m.Weights("l.mean")).Values, []float64{0.6}, 1e-6)
 	}
+}
+
+func TestStatisticsAreThoseOfTheFinalWeights(t *testing.T) {
+	// The data have a mean of 3 and a variance of 2, and each step adds 1 to the bias.
+	data := []float64{2, 4}
+	for _, options := range [][]Option{nil, {Average(0.5)}, {Validation(data), KeepBest()}} {
+		m := must(New(1, func(x Tensor) Tensor { return x.Dense("l", 1, Fixed(1)).BatchNorm("norm") }))
+		must(Train(t.Context(), m, data, append(options, SGD(1), Only("l.bias"), Steps(5), NoCache(), Quiet(),
+			Loss(func(y, _ Tensor) Tensor { return y.Graph().Layer("l").Mean().Neg() }))...))
+		wantClose(t, "the output", must(m.Predict(t.Context(), data)).RawMatrix().Data, []float64{-0.70711, 0.70711}, 1e-4)
+	}
+}
+
+func TestANormalisationThatNeverTracks(t *testing.T) {
+	m := must(New(1, func(x Tensor) Tensor { return x.BatchNorm("l", Tracking(0)) }))
+	must(Train(t.Context(), m, []float64{2, 4}, NoCache(), Quiet()))
+	wantClose(t, "the mean", must(m.Weights("l.mean")).Values, []float64{0}, 0)
 }
 
 func TestTheLastStepMayBeTheBest(t *testing.T) {
@@ -147,6 +167,12 @@ func TestLinearLightIsNotTakenForPictures(t *testing.T) {
 	succeed(t, m.Load(path))
 	wantError(t, errorOf(m.Classify(ctx, linear)), img.SRGB.String(), img.Linear.String())
 	wantError(t, errorOf(m.Evaluate(ctx, linear)), img.SRGB.String(), img.Linear.String())
+}
+
+func TestErrorsSayWhatToChange(t *testing.T) {
+	m := must(New(2, func(x Tensor) Tensor { return x.Reshape(2, -1).Dense("l", 2) }))
+	wantError(t, errorOf(m.Predict(t.Context(), [][]float64{{1, 2}})), `layer "l"`, "cannot change with the batch")
+	wantError(t, errorOf(classifier().Evaluate(t.Context(), stripes(2, 1), Labels([]string{"a", ""}))), "example 1 has no value", "!missing(")
 }
 
 func TestWeightsLeaveRoomToBeCopied(t *testing.T) {

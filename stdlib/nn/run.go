@@ -16,6 +16,7 @@ type run struct {
 	Blank  bool   `json:"blank,omitempty"` // their running statistics had seen no data
 
 	Updates        int `json:"updates"`
+	Remeasured     int `json:"remeasured,omitempty"` // the update after which the statistics last were
 	UpdatesPerStep int `json:"updates_per_step"`
 	// An epoch has Batches batches, of which a step uses BatchesPerStep.
 	Batches        int `json:"batches"`

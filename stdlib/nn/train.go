@@ -14,7 +14,6 @@ import (
 
 	"github.com/sheen-lab/sheen/stdlib/cache"
 	"github.com/sheen-lab/sheen/stdlib/internal/fingerprint"
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/simd"
 	"github.com/sheen-lab/sheen/stdlib/table"
 	"github.com/sheen-lab/sheen/stdlib/wholefile"
 )
@@ -81,7 +80,22 @@ func (j *job) checkIsDue() bool {
 	return j.validator != nil && r.lastCheck() < r.steps() && r.Updates%r.UpdatesPerStep == 0 && (r.scheduled(r.steps()) || r.steps() == j.total)
 }
 
-func (j *job) finished() bool { return j.run.Stopped || j.run.steps() >= j.total && !j.checkIsDue() }
+// next returns what is to be done now, or nil at the end.
+func (j *job) next() func(context.Context) error {
+	switch r := j.run; {
+	case r.Stopped:
+		return nil
+	case r.Blank && r.Remeasured < r.Updates && (j.checkIsDue() || r.Updates == j.total*r.UpdatesPerStep):
+		return j.remeasure
+	case j.checkIsDue():
+		return j.check
+	case r.steps() < j.total:
+		return j.Step
+	}
+	return nil
+}
+
+func (j *job) finished() bool { return j.next() == nil }
 
 func (j *job) checkLength(r *run, holder, remedy string) error {
 	if steps := r.steps(); steps > j.total {
@@ -110,11 +124,7 @@ func (j *job) train(ctx context.Context, path string) error {
 	}
 	j.watcher.source = ""
 	for due := time.Now().Add(savePeriod); !j.finished(); j.watcher.update(j.run) {
-		advance := j.Step
-		if j.checkIsDue() {
-			advance = j.check
-		}
-		if err := advance(ctx); err != nil {
+		if err := j.next()(ctx); err != nil {
 			if ctx.Err() != nil {
 				return errors.Join(err, save())
 			}
@@ -139,7 +149,7 @@ func (j *job) resume(path string) error {
 	if c.Run == nil || c.Run.Recipe != j.run.Recipe || c.Run.Start != j.run.Start {
 		return fmt.Errorf("%s holds another run, with other starting weights, data or settings; choose another file, or remove it", path)
 	}
-	if cmp.Or(c.Run.Updates-j.run.Updates, c.Run.lastCheck()-j.run.lastCheck()) <= 0 {
+	if cmp.Or(c.Run.Updates-j.run.Updates, c.Run.lastCheck()-j.run.lastCheck(), c.Run.Remeasured-j.run.Remeasured) <= 0 {
 		return nil
 	}
 	if err := j.checkLength(c.Run, "the run in "+path, "choose another file"); err != nil {
@@ -166,8 +176,8 @@ func (j *job) inOwnFile(ctx context.Context) error {
 
 func (j *job) inCache(ctx context.Context) error {
 	const file = "checkpoint.safetensors"
-	// Each instruction set rounds in its own way. A file of the user's own may still move between them.
-	name, stem := j.settings.name, fingerprint.Of(j.run.Recipe, j.run.Start, j.model.device.Name(), simd.Level())+"-"
+	// Each kind of device rounds in its own way. A file of the user's own may still move between them.
+	name, stem := j.settings.name, fingerprint.Of(j.run.Recipe, j.run.Start, j.model.device.Name())+"-"
 	entry, err := cache.At(cache.Label{
 		Kind: "trained model", Title: fmt.Sprintf("%s, %d steps", name, j.total),
 		Name: "models/" + stem + strconv.Itoa(j.total),

@@ -24,6 +24,7 @@ type Trainer struct {
 	batch     int
 	turns     []*turn
 	validator *validator
+	measurer  *program // of statistics
 	run       *run
 
 	order    []int // of the examples in the current epoch
@@ -256,7 +257,7 @@ func (t *Trainer) update(ctx context.Context, turn *turn, step, count, batch int
 	p.set(stepName, float64(r.Updates))
 	p.set(mixName, (1-t.settings.average)/(1-math.Pow(t.settings.average, float64(count))))
 	if r.Blank {
-		p.set(hasteName, 4/float64(count+3))
+		p.set(leastShareName, 4/float64(count+3))
 	}
 	turn.Optimizer.prepare(p, step, count)
 	if err := p.Run(ctx); err != nil {
@@ -310,6 +311,9 @@ func (t *Trainer) Close() {
 			turn.program.Close()
 		}
 	}
-	t.turns = nil
+	if t.measurer != nil {
+		t.measurer.Close()
+	}
+	t.turns, t.measurer = nil, nil
 	t.validator.close()
 }

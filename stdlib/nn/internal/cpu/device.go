@@ -20,7 +20,7 @@ func New() ir.Device { return device{} }
 
 type device struct{}
 
-func (device) Name() string { return "CPU" }
+func (device) Name() string { return "CPU " + simd.Level().String() }
 
 // alignment, in values, is a cache line.
 const alignment = 16

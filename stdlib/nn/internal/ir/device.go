@@ -4,6 +4,7 @@ import "context"
 
 // A Device holds arrays and runs programs on them.
 type Device interface {
+	// Name differs between devices that round differently.
 	Name() string
 	// Allocate returns zeros, or an error that gives the size if they do not fit in memory.
 	Allocate(values int) (Buffer, error)
