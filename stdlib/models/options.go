@@ -72,7 +72,7 @@ func counts(name string, least, most int, values []int, set func(*settings, []in
 
 // Seed decides the starting weights, and is the default [nn.Seed] of training. It is 0 by default.
 func Seed(seed int) Option {
-	return counts("Seed", math.MinInt, math.MaxInt, nil, func(s *settings, _ []int) { s.Seed = seed })
+	return Option{"Seed", func(s *settings) error { s.Seed = seed; return nil }}
 }
 
 // Width is the number of maps at the finest scale. Other layers keep their proportion to it.

@@ -13,7 +13,8 @@ import (
 // an image as [Latent] (10) numbers. Given those and the pixels before it, a PixelCNN++ of [Width]
 // (64) maps, with [Depth] (3) pairs of gated units in each stage and [Dropout] (0.5), predicts each
 // pixel as a mixture of [Components] (12) logistic distributions. Its layers are "conv1" to "conv3",
-// "dense" and "code". The images' sides must be multiples of 8, and values are rounded to 8 bits.
+// "dense" and "code". The images' sides must be multiples of 8. Values are clipped to 0..1 and
+// rounded to 8 bits.
 //
 // It trains for 200 epochs in batches of 15, by Adam at 0.001 × 0.999995ᵗ with betas 0.95 and 0.9995,
 // and keeps the average of its weights with a decay of 0.9995. It minimises the negative log
