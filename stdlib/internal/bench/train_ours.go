@@ -26,8 +26,8 @@ type ourQuestion struct {
 	Profile bool
 }
 
-// A workload is one step or one batch of inference, and the operations of its convolutions.
-type workload struct {
+// A trainWork is one step or one batch of inference, and the operations of its convolutions.
+type trainWork struct {
 	do         func(context.Context) error
 	close      func()
 	operations float64
@@ -78,7 +78,7 @@ func answerOurCase(r *run, asked string) error {
 }
 
 // timeSteadily takes the lower median of at least two runs, and as many as fill some seconds. So does timing.py.
-func timeSteadily(ctx context.Context, work workload, least float64) (trainAnswer, error) {
+func timeSteadily(ctx context.Context, work trainWork, least float64) (trainAnswer, error) {
 	var usage syscall.Rusage
 	cpuSeconds := func() float64 {
 		_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it fails only on wrong arguments
@@ -110,7 +110,7 @@ func randomLevels(count int, random *rand.Rand) []float32 {
 }
 
 // prepareStep trains from an image set, as a user does, so a step includes gathering its batch.
-func prepareStep(model *models.Model, spec twins.Spec, options []nn.Option) (workload, error) {
+func prepareStep(model *models.Model, spec twins.Spec, options []nn.Option) (trainWork, error) {
 	random := rand.New(rand.NewPCG(1, 2))
 	images, labels, targets := make([]*img.Image, spec.Batch), make([]int, spec.Batch), make([]float64, spec.Batch)
 	for i := range images {
@@ -119,7 +119,7 @@ func prepareStep(model *models.Model, spec twins.Spec, options []nn.Option) (wor
 	}
 	set, err := imageset.Of(images...)
 	if err != nil {
-		return workload{}, err
+		return trainWork{}, err
 	}
 	if spec.Regression {
 		options = append(options, nn.Targets(targets))
@@ -128,13 +128,13 @@ func prepareStep(model *models.Model, spec twins.Spec, options []nn.Option) (wor
 	}
 	trainer, err := nn.NewTrainer(model, set, options...)
 	if err != nil {
-		return workload{}, err
+		return trainWork{}, err
 	}
-	return workload{trainer.Step, trainer.Close, trainer.Operations()}, nil
+	return trainWork{trainer.Step, trainer.Close, trainer.Operations()}, nil
 }
 
 // prepareInference gives a classifier's logits, reconstructions, a GAN's images, or a PixelVAE's likelihood.
-func prepareInference(model *models.Model, spec twins.Spec, options []nn.Option) (workload, error) {
+func prepareInference(model *models.Model, spec twins.Spec, options []nn.Option) (trainWork, error) {
 	shape := []int{spec.Batch, spec.Size, spec.Size, spec.Channels}
 	if spec.Model == "DCGAN" || spec.Model == "WGANGP" {
 		shape = []int{spec.Batch, spec.Latent}
@@ -151,7 +151,7 @@ func prepareInference(model *models.Model, spec twins.Spec, options []nn.Option)
 		input, output = randomLevels(length(x), rand.New(rand.NewPCG(1, 2))), make([]float32, length(y))
 	}, options...)
 	if err != nil {
-		return workload{}, err
+		return trainWork{}, err
 	}
 	do := func(ctx context.Context) error {
 		if err := function.Run(ctx); err != nil {
@@ -159,5 +159,5 @@ func prepareInference(model *models.Model, spec twins.Spec, options []nn.Option)
 		}
 		return function.Read("output", output)
 	}
-	return workload{do, function.Close, function.Operations()}, function.Write("input", input)
+	return trainWork{do, function.Close, function.Operations()}, function.Write("input", input)
 }
