@@ -99,6 +99,13 @@ installed() {
 		JUPYTER_CONFIG_DIR="$work/jupyter/config" IPYTHONDIR="$work/ipython" "$@"
 }
 
+# The kernels for arm64 run under emulation, with the networks that use them.
+step_neon() {
+	debian_packages qemu-aarch64 qemu-user
+	GOARCH=arm64 go test -exec qemu-aarch64 -timeout 15m ./stdlib/nn/internal/...
+	GOARCH=arm64 go test -exec qemu-aarch64 -timeout 15m -run PyTorch ./stdlib/models
+}
+
 step_doctor() {
 	installed sheen doctor
 }
@@ -151,10 +158,10 @@ step_peers() {
 	debian_packages blender blender python3-numpy
 	conda_environment "$science" .ci/peers.yml
 	PATH="$science/bin:$PATH" SHEEN_DATA="$shared/data" \
-		go run ./stdlib/internal/bench ${SHEEN_CI_SUITES:-render measure} | tee "$work/peers.log"
+		go run ./stdlib/internal/bench ${SHEEN_CI_SUITES:-render measure train/small,float32,eager} | tee "$work/peers.log"
 	if grep SHORT "$work/peers.log"; then
 		fail "a case is short of its target"
 	fi
 }
 
-every_change=(lint macos python test doctor cells protocol notebooks browser install)
+every_change=(lint macos python test neon doctor cells protocol notebooks browser install)

@@ -7,3 +7,4 @@ dependencies:
   - scipy=1.18.1
   - scikit-image=0.26.0
   - pyrtools=1.0.10
+  - pytorch-cpu=2.14.1
