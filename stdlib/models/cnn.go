@@ -15,7 +15,7 @@ import (
 // and so on.
 //
 // It trains in batches of 128, by SGD with a rate of 0.003, momentum 0.9 and L2 of 1e-4, which the
-// paper searched too. A tenth of the images is held out and checked every 100 steps, and training
+// paper searched too. A tenth of the scenes is held out and checked every 100 steps, and training
 // stops after five checks without a new least loss, or 30 epochs.
 //
 // Reference: Prokott, Tamura & Fleming (2021), Journal of Vision 21(12):14.
