@@ -8,11 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pbnjay/memory"
-
 	"github.com/sheen-lab/sheen/stdlib/display"
 	"github.com/sheen-lab/sheen/stdlib/internal/fingerprint"
 	"github.com/sheen-lab/sheen/stdlib/internal/spell"
+	"github.com/sheen-lab/sheen/stdlib/nn/internal/cpu"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/graph"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
 )
@@ -45,8 +44,8 @@ func (m *Model) add(p parameter, start Initializer) *parameter {
 	return &p
 }
 
-// memoryLimit is in bytes. A kernel sets Go's limit from its container's.
-func memoryLimit() int64 { return min(int64(memory.TotalMemory()), debug.SetMemoryLimit(-1)) }
+// memoryLimit is in bytes. What it bounds lies on Go's heap, so Go's own limit counts too.
+func memoryLimit() int64 { return min(int64(cpu.MemoryLimit()), debug.SetMemoryLimit(-1)) }
 
 // adopt leaves room for the copies that drawing, saving and loading make, and for a gradient.
 func (m *Model) adopt(p *parameter) (err error) {

@@ -17,8 +17,8 @@ import (
 
 const hugePage = 2 << 20
 
-// memoryLimit is the container's limit in bytes, or the machine's memory if that is less.
-var memoryLimit = sync.OnceValue(func() float64 {
+// MemoryLimit is the container's limit in bytes, or the machine's memory if that is less.
+var MemoryLimit = sync.OnceValue(func() float64 {
 	limit := uint64(1) << 47
 	for _, provider := range []memlimit.Provider{memlimit.FromCgroup, memlimit.FromSystem} {
 		if bytes, err := provider(); err == nil {
@@ -36,7 +36,7 @@ func checkRoom(bytes float64) error {
 	free := func() float64 {
 		heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 		metrics.Read(heap)
-		return memoryLimit() - float64(heap[0].Value.Uint64()) - float64(mapped.Load())
+		return MemoryLimit() - float64(heap[0].Value.Uint64()) - float64(mapped.Load())
 	}
 	if bytes <= free() {
 		return nil
@@ -44,7 +44,7 @@ func checkRoom(bytes float64) error {
 	if runtime.GC(); bytes <= free() {
 		return nil
 	}
-	return fmt.Errorf("needs %.3g GB more memory, and %.3g GB of %.3g GB are free", bytes/1e9, max(free(), 0)/1e9, memoryLimit()/1e9)
+	return fmt.Errorf("needs %.3g GB more memory, and %.3g GB of %.3g GB are free", bytes/1e9, max(free(), 0)/1e9, MemoryLimit()/1e9)
 }
 
 // A mapping is memory outside Go's heap. It can be given back at once, and does not entitle the
