@@ -102,7 +102,7 @@ installed() {
 # The kernels for arm64 run under emulation, with the networks that use them.
 step_neon() {
 	debian_packages qemu-aarch64 qemu-user
-	GOARCH=arm64 go test -exec qemu-aarch64 -timeout 15m ./stdlib/nn/internal/...
+	GOARCH=arm64 go test -exec qemu-aarch64 -timeout 15m ./stdlib/nn/internal/... ./stdlib/internal/{simd,team,conv}/...
 	GOARCH=arm64 go test -exec qemu-aarch64 -timeout 15m -run PyTorch ./stdlib/models
 }
 

@@ -12,3 +12,5 @@ dependencies:
   - mypy=1.20.0
   - ruff=0.16.9
   - numpy=2.5.4
+  - ipywidgets=8.1.9
+  - jupyter_console=6.6.3

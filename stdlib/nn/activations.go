@@ -3,8 +3,8 @@ package nn
 import (
 	"slices"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/ir"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/graph"
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
 )
 
 // ReLU returns max(t, 0).

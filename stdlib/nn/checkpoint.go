@@ -17,8 +17,8 @@ import (
 	"github.com/nlpodyssey/safetensors"
 
 	"github.com/sheen-lab/sheen/stdlib/img"
+	"github.com/sheen-lab/sheen/stdlib/internal/ir"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/graph"
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
 	"github.com/sheen-lab/sheen/stdlib/wholefile"
 )
 

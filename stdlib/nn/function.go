@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/ir"
 	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/graph"
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
 )
 
 // A Function is a compiled graph on a model's current weights, for work that [Model.Predict] does

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/sheen-lab/sheen/stdlib/internal/fingerprint"
+	"github.com/sheen-lab/sheen/stdlib/internal/ir"
 	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/graph"
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
 )
 
 // A Graph is a computation that is being laid out. Every tensor belongs to one: see [Tensor.Graph].

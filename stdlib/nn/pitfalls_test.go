@@ -10,7 +10,7 @@ import (
 	"github.com/sheen-lab/sheen/stdlib/cache"
 	"github.com/sheen-lab/sheen/stdlib/imageset"
 	"github.com/sheen-lab/sheen/stdlib/img"
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/simd"
+	"github.com/sheen-lab/sheen/stdlib/internal/simd"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 

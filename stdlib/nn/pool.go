@@ -1,8 +1,8 @@
 package nn
 
 import (
+	"github.com/sheen-lab/sheen/stdlib/internal/ir"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/graph"
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
 )
 
 // MaxPool takes the greatest value in each square of size × size pixels. By default the squares

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/conv"
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
+	"github.com/sheen-lab/sheen/stdlib/internal/conv"
+	"github.com/sheen-lab/sheen/stdlib/internal/ir"
 )
 
 // arrays holds buffers by name.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
+	"github.com/sheen-lab/sheen/stdlib/internal/ir"
 )
 
 // fromPyTorch reads what testdata/reference.py wrote.

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/ir"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/graph"
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
 )
 
 // A Tensor stands for an array of float32 in a [Graph].

@@ -17,7 +17,7 @@ import (
 
 	"github.com/sheen-lab/sheen/stdlib/cache"
 	"github.com/sheen-lab/sheen/stdlib/display"
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
+	"github.com/sheen-lab/sheen/stdlib/internal/ir"
 )
 
 func TestAClassifierLearns(t *testing.T) {

@@ -3,8 +3,8 @@ package nn
 import (
 	"slices"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/ir"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/graph"
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
 )
 
 // Upsample repeats each pixel factor × factor times.

@@ -10,10 +10,10 @@ import (
 
 	"github.com/sheen-lab/sheen/stdlib/display"
 	"github.com/sheen-lab/sheen/stdlib/internal/fingerprint"
+	"github.com/sheen-lab/sheen/stdlib/internal/ir"
 	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/cpu"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/graph"
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
 )
 
 type parameter struct {

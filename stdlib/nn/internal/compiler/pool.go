@@ -3,7 +3,7 @@ package compiler
 import (
 	"slices"
 
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
+	"github.com/sheen-lab/sheen/stdlib/internal/ir"
 )
 
 // Max pooling is elementwise work on slices that skip, one for each cell of the window, so it fuses

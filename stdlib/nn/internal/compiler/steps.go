@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
+	"github.com/sheen-lab/sheen/stdlib/internal/ir"
 )
 
 // steps goes backwards, so that it knows which results are still read.

@@ -3,7 +3,7 @@ package compiler
 import (
 	"slices"
 
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
+	"github.com/sheen-lab/sheen/stdlib/internal/ir"
 )
 
 // storage says whether a value is stored. If not, it is computed within each loop that uses it.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
+	"github.com/sheen-lab/sheen/stdlib/internal/ir"
 )
 
 // A view says which of a value's elements each index of a loop takes.

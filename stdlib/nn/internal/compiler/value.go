@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
+	"github.com/sheen-lab/sheen/stdlib/internal/ir"
 )
 
 // A value is a node of the simplified graph, which has fewer operations than [ir]. A Constant is a

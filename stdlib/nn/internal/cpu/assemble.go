@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/ir"
+	"github.com/sheen-lab/sheen/stdlib/internal/simd"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/compiler"
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/simd"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/vm"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/vm/opcode"
 )

@@ -9,9 +9,9 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/ir"
+	"github.com/sheen-lab/sheen/stdlib/internal/simd"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/compiler"
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/simd"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/vm"
 )
 

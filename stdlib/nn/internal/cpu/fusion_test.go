@@ -4,8 +4,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/ir"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/compiler"
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/reference"
 )
 

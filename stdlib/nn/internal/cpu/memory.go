@@ -12,7 +12,7 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"golang.org/x/sys/unix"
 
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/team"
+	"github.com/sheen-lab/sheen/stdlib/internal/team"
 )
 
 const hugePage = 2 << 20

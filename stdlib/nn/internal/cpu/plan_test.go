@@ -12,9 +12,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
+	"github.com/sheen-lab/sheen/stdlib/internal/ir"
+	"github.com/sheen-lab/sheen/stdlib/internal/simd"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/reference"
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/simd"
 )
 
 func resultsOf(nodes ...*ir.Node) (program ir.Program) {

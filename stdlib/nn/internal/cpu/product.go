@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/conv"
+	"github.com/sheen-lab/sheen/stdlib/internal/ir"
+	"github.com/sheen-lab/sheen/stdlib/internal/team"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/compiler"
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/conv"
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/team"
 )
 
 type product struct {

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
+	"github.com/sheen-lab/sheen/stdlib/internal/ir"
+	"github.com/sheen-lab/sheen/stdlib/internal/simd"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/reference"
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/simd"
 )
 
 var programs = flag.Uint64("programs", 600, "how many random programs to test")

@@ -3,8 +3,8 @@ package cpu
 import (
 	"math"
 
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/simd"
+	"github.com/sheen-lab/sheen/stdlib/internal/ir"
+	"github.com/sheen-lab/sheen/stdlib/internal/simd"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/vm"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/vm/opcode"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/sheen-lab/sheen/stdlib/display"
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
+	"github.com/sheen-lab/sheen/stdlib/internal/ir"
 )
 
 // MaxValues is the most values that one node may have.

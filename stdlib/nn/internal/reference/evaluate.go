@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
+	"github.com/sheen-lab/sheen/stdlib/internal/ir"
 )
 
 // An evaluator remembers the values of the nodes that it has computed.

@@ -2,7 +2,7 @@
 
 package vm
 
-import "github.com/sheen-lab/sheen/stdlib/nn/internal/simd"
+import "github.com/sheen-lab/sheen/stdlib/internal/simd"
 
 func handle(set simd.Set, variant int, args *machine) {
 	switch set {

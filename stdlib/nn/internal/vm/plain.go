@@ -4,7 +4,7 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/ir"
+	"github.com/sheen-lab/sheen/stdlib/internal/ir"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/vm/opcode"
 )
 

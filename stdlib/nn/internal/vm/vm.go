@@ -8,7 +8,7 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/simd"
+	"github.com/sheen-lab/sheen/stdlib/internal/simd"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/vm/opcode"
 )
 

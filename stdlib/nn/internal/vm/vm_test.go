@@ -6,8 +6,8 @@ import (
 	"testing"
 	"unsafe"
 
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/simd"
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/team"
+	"github.com/sheen-lab/sheen/stdlib/internal/simd"
+	"github.com/sheen-lab/sheen/stdlib/internal/team"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/vm/opcode"
 )
 

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/simd/gen"
+	"github.com/sheen-lab/sheen/stdlib/internal/simd/gen"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/vm/opcode"
 )
 

@@ -3,7 +3,7 @@ package main
 import (
 	"slices"
 
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/simd/gen"
+	"github.com/sheen-lab/sheen/stdlib/internal/simd/gen"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/vm/opcode"
 )
 

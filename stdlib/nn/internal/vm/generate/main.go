@@ -4,8 +4,8 @@ package main
 import (
 	"log"
 
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/simd"
-	"github.com/sheen-lab/sheen/stdlib/nn/internal/simd/gen"
+	"github.com/sheen-lab/sheen/stdlib/internal/simd"
+	"github.com/sheen-lab/sheen/stdlib/internal/simd/gen"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/vm/opcode"
 )
 

@@ -1,7 +1,7 @@
 // Package opcode lists the instructions of package vm, for it and for the generator of its assembly.
 package opcode
 
-import "github.com/sheen-lab/sheen/stdlib/nn/internal/simd"
+import "github.com/sheen-lab/sheen/stdlib/internal/simd"
 
 // An Op changes the accumulator a, or memory, given the operands x and y.
 type Op uint8
