@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -21,9 +20,6 @@ const (
 	MaxColumns  = 20_000
 )
 
-// FileColumn names the column in which [ReadAll] says where each row came from.
-const FileColumn = "file"
-
 // A ReadOption settles something that reading would otherwise work out, or refuse to guess.
 type ReadOption func(*readSettings)
 
@@ -33,6 +29,7 @@ type readSettings struct {
 	skip, rows         int // -1 when not set
 	header             []string
 	text, missing      []string
+	formatSettings
 }
 
 // Separator sets the character between fields.
@@ -64,78 +61,30 @@ func Missing(values ...string) ReadOption {
 	return func(s *readSettings) { s.missing = append(s.missing, values...) }
 }
 
-// Read reads a CSV or TSV file as programs, spreadsheets and people save them.
-//
-// It finds the separator (comma, semicolon, tab or bar) and the decimal mark, and passes over title
-// rows, empty rows and trailing separators. A column is of numbers or booleans if all its values
-// are, and otherwise text; ids with leading zeros stay text. Empty cells, NA, N/A and NaN are
-// missing. Whatever could be read in two ways is an error that gives the line, the value and the
-// option that settles it.
-func Read(path string, options ...ReadOption) (*Table, error) {
-	cells, err := readFiles([]string{path}, options)
+// readDelimited reads CSV and TSV files as one table, and says how many rows each gave. The kinds
+// of the columns are decided over all files together.
+func readDelimited(paths []string, settings readSettings) (t *Table, rowsOfFile []int, err error) {
+	cells, err := readFiles(paths, settings)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return cells.table()
+	rowsOfFile = make([]int, len(paths))
+	for _, o := range cells.origins {
+		rowsOfFile[o.file]++
+	}
+	t, err = cells.table()
+	return t, rowsOfFile, err
 }
 
-// ReadAll reads, as one table, the .csv and .tsv files in a folder or the files that match a pattern
-// such as "results/*/trials.csv". Columns are matched by name, and their kinds are decided over all
-// files together. A first column, [FileColumn], has each file's path below the folder that they
-// share, unless the files have a column of that name.
-func ReadAll(folderOrPattern string, options ...ReadOption) (*Table, error) {
-	paths, err := listFiles(folderOrPattern)
-	if err != nil {
-		return nil, err
-	}
-	cells, err := readFiles(paths, options)
-	if err != nil {
-		return nil, err
-	}
-	t, err := cells.table()
-	if err != nil || t.Has(FileColumn) {
-		return t, err
-	}
-	files := Texts(FileColumn, withoutSharedFolder(paths)...)
-	return New(files.take(mapSlice(cells.origins, func(o origin) int32 { return o.file }))).Put(t.columns...), nil
-}
-
-func listFiles(folderOrPattern string) ([]string, error) {
-	var paths []string
-	if entries, err := os.ReadDir(folderOrPattern); err == nil {
-		for _, entry := range entries {
-			if extension := strings.ToLower(filepath.Ext(entry.Name())); extension == ".csv" || extension == ".tsv" {
-				paths = append(paths, filepath.Join(folderOrPattern, entry.Name()))
-			}
-		}
-	} else if os.IsPermission(err) {
-		return nil, fmt.Errorf("table: %w", err)
-	} else if paths, err = filepath.Glob(folderOrPattern); err != nil {
-		return nil, fmt.Errorf("table: %s: %w", folderOrPattern, err)
-	}
-	// macOS leaves a hidden "._name.csv" beside each file on a memory stick.
-	paths = slices.DeleteFunc(paths, func(path string) bool { return strings.HasPrefix(filepath.Base(path), ".") })
-	if len(paths) == 0 {
-		return nil, fmt.Errorf("table: %s is neither a folder with .csv or .tsv files nor a pattern that matches a file", folderOrPattern)
-	}
-	return paths, nil
-}
-
-func withoutSharedFolder(paths []string) []string {
-	shared, _ := filepath.Split(paths[0])
-	for _, path := range paths {
-		for !strings.HasPrefix(path, shared) {
-			shared, _ = filepath.Split(shared[:len(shared)-1])
-		}
-	}
-	return mapSlice(paths, func(path string) string { return path[len(shared):] })
-}
-
-func readFiles(paths []string, options []ReadOption) (*sheet, error) {
+func settingsOf(options []ReadOption) readSettings {
 	settings := readSettings{encoding: "utf-8", skip: -1, rows: -1}
 	for _, option := range options {
 		option(&settings)
 	}
+	return settings
+}
+
+func readFiles(paths []string, settings readSettings) (*sheet, error) {
 	if !slices.Contains([]rune{0, '.', ','}, settings.decimal) {
 		return nil, fmt.Errorf("table: the decimal mark is '.' or ',', not %q", settings.decimal)
 	}

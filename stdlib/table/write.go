@@ -2,27 +2,9 @@ package table
 
 import (
 	"encoding/csv"
-	"fmt"
 	"io"
-	"path/filepath"
 	"strings"
-
-	"github.com/sheen-lab/sheen/stdlib/wholefile"
 )
-
-// Write saves the table as a .csv or .tsv file in UTF-8, with every digit of its numbers and NA for
-// missing values. The file is replaced whole or not at all. Text that a spreadsheet would run as a
-// formula gets an apostrophe before it, which [Read] takes off again.
-func (t *Table) Write(path string) error {
-	separator, ok := map[string]rune{".csv": ',', ".tsv": '\t'}[strings.ToLower(filepath.Ext(path))]
-	if !ok {
-		return fmt.Errorf("table: cannot write %s: the name must end in .csv or .tsv", path)
-	}
-	if err := wholefile.Stream(path, func(w io.Writer) error { return t.writeDelimited(w, separator) }); err != nil {
-		return fmt.Errorf("table: cannot write %s: %w", path, err)
-	}
-	return nil
-}
 
 func (t *Table) writeDelimited(w io.Writer, separator rune) error {
 	writer := csv.NewWriter(w)
