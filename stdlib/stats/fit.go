@@ -18,7 +18,7 @@ const curvePoints = 201
 
 // A Fit is a curve fitted by least squares. As a table it has n, each parameter, r2 and rmse.
 type Fit struct {
-	*table.Table
+	*Result
 	x, y   string
 	keys   []string
 	curves []curve // one for each row
@@ -74,7 +74,7 @@ func (a analysis) fit(data *table.Table, x, y string, parameters int, options []
 	if err != nil {
 		return nil, err
 	}
-	f.Table = result.Table
+	f.Result = result
 	return f, nil
 }
 

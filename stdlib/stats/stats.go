@@ -16,9 +16,6 @@ import (
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
-// A Result is the outcome of an analysis, as a table: result.Value("p") reads a result of one row.
-type Result struct{ *table.Table }
-
 // An Option changes an analysis. One that the analysis cannot honour is an error.
 type Option struct {
 	name  string
@@ -34,6 +31,20 @@ type settings struct {
 	seed                uint64
 	parameters          []string
 	start               []float64
+	values              map[string]any // by the name of an option made with valueOption
+}
+
+// valueOption makes an option that holds one value, which [chosen] reads.
+func valueOption(name string, value any) Option {
+	return Option{name, func(s *settings) { s.values[name] = value }}
+}
+
+// chosen returns the value that the named option was last given, or else the default.
+func chosen[T any](s settings, name string, byDefault T) T {
+	if value, given := s.values[name]; given {
+		return value.(T)
+	}
+	return byDefault
 }
 
 // MaxDraws is the most resamples that a bootstrap takes.
@@ -92,7 +103,7 @@ type analysis struct {
 
 // run applies compute to each group of the data, and stacks its results.
 func (a analysis) run(data *table.Table, options []Option, compute func(*table.Table, settings) (*table.Table, error)) (*Result, error) {
-	var result Result
+	var result *Result
 	err := table.Try(func() error {
 		s, err := a.settle(options)
 		if err != nil {
@@ -106,7 +117,9 @@ func (a analysis) run(data *table.Table, options []Option, compute func(*table.T
 		for i, part := range parts {
 			parts[i], err = compute(part, s)
 			if len(s.by) == 0 {
-				result.Table = parts[i]
+				if err == nil {
+					result = resultOf(parts[i], nil)
+				}
 				return err
 			}
 			if err != nil {
@@ -114,17 +127,17 @@ func (a analysis) run(data *table.Table, options []Option, compute func(*table.T
 			}
 			parts[i] = keys.Take(i).Cross(parts[i])
 		}
-		result.Table = table.Stack(parts...)
+		result = resultOf(table.Stack(parts...), s.by)
 		return nil
 	})
 	if err != nil {
 		return nil, fmt.Errorf("stats.%s: %w", a.name, err)
 	}
-	return &result, nil
+	return result, nil
 }
 
 func (a analysis) settle(options []Option) (settings, error) {
-	s := settings{confidence: 0.95, draws: 10_000}
+	s := settings{confidence: 0.95, draws: 10_000, values: map[string]any{}}
 	for _, option := range options {
 		if option.name != "By" && !slices.Contains(a.options, option.name) {
 			return s, fmt.Errorf("the option %s does not apply", option.name)

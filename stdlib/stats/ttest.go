@@ -36,7 +36,12 @@ func OneSampleT(data *table.Table, y string, mu float64, options ...Option) (*Re
 		}
 		kept, dropped := complete(values)
 		cells, d, err := s.testDifferences(kept[0], slices.Repeat([]float64{mu}, len(kept[0])))
-		return resultRow(append(cells, cell{"d", d}, cell{"dropped", float64(dropped)})...), err
+		if err != nil {
+			return nil, err
+		}
+		row := resultRow(append(cells, cell{"d", d}, cell{"dropped", float64(dropped)})...)
+		return say(row, "", apaTest(italic("t"), row.Value("t"), row.Value("df")), apaP(row.Value("p")),
+			s.apaInterval(row.Value("low"), row.Value("high"), apaMeasure), apaValue(italic("d"), d, apaNumber)), nil
 	})
 }
 
