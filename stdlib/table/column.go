@@ -2,6 +2,7 @@ package table
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"reflect"
 	"slices"
@@ -40,9 +41,18 @@ func Numbers(name string, values ...float64) *Column {
 	return &Column{name: name, numbers: slices.Clone(values)}
 }
 
-// Ints makes a column of numbers from integers.
-func Ints(name string, values ...int) *Column {
-	return &Column{name: name, numbers: mapSlice(values, func(v int) float64 { return float64(v) })}
+// Ints makes a column of numbers from integers. If one is beyond ±2⁵³, where a number would lose
+// digits, they are taken for ids and the column is text.
+func Ints(name string, values ...int) *Column { return integers(name, values) }
+
+// largestExact is the integer up to which a float64 holds them all.
+const largestExact = 1 << 53
+
+func integers[T int | int64 | uint64](name string, values []T) *Column {
+	if slices.ContainsFunc(values, func(v T) bool { return v > largestExact || v < 0 && v+largestExact < 0 }) {
+		return Texts(name, mapSlice(values, func(v T) string { return fmt.Sprint(v) })...)
+	}
+	return &Column{name: name, numbers: mapSlice(values, func(v T) float64 { return float64(v) })}
 }
 
 // Range makes a column of the n whole numbers from 0.
@@ -82,13 +92,10 @@ func mapSlice[From, To any](values []From, f func(From) To) []To {
 
 // constant makes a column of one value.
 func constant(value any) *Column {
-	switch v := reflect.ValueOf(value); {
-	case v.Kind() == reflect.String:
-		return Texts("", v.String())
-	case v.Kind() == reflect.Bool:
-		return Bools("", v.Bool())
-	case v.CanInt(), v.CanUint(), v.CanFloat():
-		return Numbers("", v.Convert(reflect.TypeFor[float64]()).Float())
+	if v := reflect.ValueOf(value); v.IsValid() {
+		if c := columnOf(v.Type(), []reflect.Value{v}); c != nil {
+			return c
+		}
 	}
 	fail("a value must be a number, a string or a bool, not %T", value)
 	return nil
