@@ -2,109 +2,119 @@ package data
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"io"
-	"net/http"
-	"slices"
+	"html"
+	"os"
+	"path"
 	"strings"
 
 	"github.com/sheen-lab/sheen/stdlib/display"
+	"github.com/sheen-lab/sheen/stdlib/download"
+	"github.com/sheen-lab/sheen/stdlib/table"
 )
-
-const maxRecordBytes = 64 << 20
 
 // A Record is one version of a deposit on Zenodo.
 type Record struct {
 	ID      int
 	DOI     string
 	Title   string
-	Licence string // Zenodo's id for it, such as "cc-by-4.0"; empty if none is declared
-	Files   []File // in order of name
+	Licence string       // Zenodo's id for it, such as "cc-by-4.0"; empty if none is declared
+	Files   *table.Table // name, type, size and bytes, in order of name
+
+	source *download.Record
 }
 
 // Zenodo returns the record that an id, a DOI or the address of a record's page names. A concept
-// id or DOI, which stands for all versions, gives the latest. It always asks the network.
+// id or DOI, which stands for all versions, gives the latest. A record that `sheen data fetch` has
+// put in $SHEEN_DATA is taken from there.
 //
 // SHEEN_ZENODO replaces the address https://zenodo.org. SHEEN_ZENODO_TOKEN is an access token for
 // restricted records.
 func Zenodo(ctx context.Context, reference string) (*Record, error) {
-	address, err := recordURL(reference)
+	source, err := download.Zenodo(ctx, reference)
 	if err != nil {
 		return nil, err
 	}
-	body, err := getJSON(ctx, address)
+	var items []download.Item
+	for _, file := range source.Files {
+		items = append(items, download.Item{Path: file.Name, Size: file.Size})
+	}
+	return &Record{source.ID, source.DOI, source.Title, source.Licence, tableOf(items), source}, nil
+}
+
+func tableOf(items []download.Item) *table.Table {
+	var names, types, sizes []string
+	var bytes []float64
+	for _, item := range items {
+		names, types = append(names, item.Path), append(types, strings.ToLower(strings.TrimPrefix(path.Ext(item.Path), ".")))
+		sizes, bytes = append(sizes, display.Bytes(item.Size)), append(bytes, float64(item.Size))
+	}
+	return table.New(table.Texts("name", names...), table.Texts("type", types...), table.Texts("size", sizes...), table.Numbers("bytes", bytes...))
+}
+
+// Contents is like Files, but with the members of each zip in its place, named "zip/member".
+// Of a large zip it downloads only the list of members, if the server allows that.
+func (r *Record) Contents(ctx context.Context) (*table.Table, error) {
+	items, err := r.source.Contents(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return parseRecord(address, body)
+	return tableOf(items), nil
 }
 
-func getJSON(ctx context.Context, address string) (body []byte, err error) {
-	err = get(ctx, address, func(h http.Header) { h.Set("Accept", "application/json") }, func(r *http.Response) (err error) {
-		body, err = io.ReadAll(io.LimitReader(r.Body, maxRecordBytes))
-		return err
-	})
-	return body, err
+// Download returns the path of a file of the record, or of a folder of its files, fetching them
+// first if they are not in the cache. Treat them as read-only. The name is the end of a path in
+// [Record.Contents], or a pattern for that:
+//
+//	"ratings.csv"  that file, wherever it lies
+//	"exp1/raw"     that folder
+//	"sub-*.mat"    a folder of all such files, in any letter case
+//	"data.zip"     the zip itself
+//	"data.zip/"    all that it holds
+//
+// The zips are searched only if none of the record's own files matches. A name that fits two files
+// or folders is an error. A download that was cut or interrupted goes on where it stopped.
+func (r *Record) Download(ctx context.Context, name string) (path string, err error) {
+	return r.source.Get(ctx, name)
 }
 
-func parseRecord(address string, body []byte) (*Record, error) {
-	var answer struct {
-		ID       int
-		DOI      string
-		Metadata struct {
-			Title       string
-			License     struct{ ID string }
-			AccessRight string `json:"access_right"`
-			EmbargoDate string `json:"embargo_date"`
-		}
-		Files []struct {
-			Key, Checksum string
-			Size          int64
-			Links         struct{ Self string }
-		}
+// Read downloads a file as [Record.Download] does, and reads it with [table.Read]. A folder or a
+// pattern gives one table of all its files, as [table.ReadAll] does.
+func (r *Record) Read(ctx context.Context, name string, options ...table.ReadOption) (*table.Table, error) {
+	path, err := r.Download(ctx, name)
+	if err != nil {
+		return nil, err
 	}
-	if err := json.Unmarshal(body, &answer); err != nil {
-		return nil, fmt.Errorf("%s did not answer with a record (is a login page or proxy in the way?): %w", address, err)
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return table.ReadAll(path, options...)
 	}
-	const ask = "ask its owner for access, and put your access token in SHEEN_ZENODO_TOKEN"
-	switch closed := len(answer.Files) == 0; {
-	case answer.ID == 0:
-		return nil, fmt.Errorf("%s did not answer with a record: the answer has no id", address)
-	case closed && answer.Metadata.AccessRight == "embargoed":
-		return nil, fmt.Errorf("record %d is embargoed until %s: wait, or %s", answer.ID, answer.Metadata.EmbargoDate, ask)
-	case closed && answer.Metadata.AccessRight == "restricted":
-		return nil, fmt.Errorf("record %d is restricted: %s", answer.ID, ask)
-	}
-	record := &Record{ID: answer.ID, DOI: answer.DOI, Title: answer.Metadata.Title, Licence: answer.Metadata.License.ID}
-	for _, f := range answer.Files {
-		record.Files = append(record.Files, File{Name: f.Key, Size: f.Size, Checksum: f.Checksum, URL: f.Links.Self})
-	}
-	slices.SortFunc(record.Files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
-	return record, nil
+	return table.Read(path, options...)
 }
 
-// File returns the record's file of that name.
-func (r *Record) File(name string) (File, error) {
-	var names []string
-	for _, file := range r.Files {
-		if file.Name == name {
-			return file, nil
-		}
-		names = append(names, file.Name)
+func (r *Record) details() string {
+	details := fmt.Sprintf("record %d, doi:%s", r.ID, r.DOI)
+	if r.Licence != "" {
+		details += ", licence: " + r.Licence
 	}
-	return File{}, fmt.Errorf("record %d has no file %q; its files are %q", r.ID, name, names)
+	if r.source.Folder != "" {
+		details += " (the copy in SHEEN_DATA)"
+	}
+	return details
 }
 
 // String describes the record and lists its files.
 func (r *Record) String() string {
-	var text strings.Builder
-	fmt.Fprintf(&text, "%s\nrecord %d, doi:%s", r.Title, r.ID, r.DOI)
-	if r.Licence != "" {
-		fmt.Fprintf(&text, ", licence %s", r.Licence)
+	return fmt.Sprintf("%s\n%s\n%v", r.Title, r.details(), r.Files.Select("name", "size"))
+}
+
+// Display shows what [Record.String] does, as HTML and as text.
+func (r *Record) Display() (display.Content, error) {
+	content, err := r.Files.Select("name", "size").Display()
+	if err != nil {
+		return content, err
 	}
-	for _, file := range r.Files {
-		fmt.Fprintf(&text, "\n%10s  %s", display.Bytes(file.Size), file.Name)
-	}
-	return text.String()
+	content.Data["text/html"] = fmt.Sprintf(`<p class="tex2jax_ignore mathjax_ignore"><b>%s</b><br>%s</p>%s`,
+		html.EscapeString(r.Title), html.EscapeString(r.details()), content.Data["text/html"])
+	content.Data["text/plain"] = r.String()
+	return content, nil
 }

@@ -1,172 +1,39 @@
-// Package data fetches published data sets, checks them and keeps them in a cache.
+// Package data fetches published data, checks it and keeps it in a cache.
 //
-// [Fetch] gets a data set that sheen's notebooks use, by name, and [FetchProbe] a light probe;
-// [Zenodo] opens any record on Zenodo.
+// [Zenodo] opens any record on Zenodo. [Fetch] gets a data set that sheen's notebooks use, by name,
+// and [FetchProbe] a light probe.
 package data
 
 import (
 	"context"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
-	"github.com/sheen-lab/sheen/stdlib/cache"
+	"github.com/sheen-lab/sheen/stdlib/download"
+	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
-// A Set is an outside data set that sheen's notebooks use.
-type Set struct {
-	Name        string
-	Description string
-	URL         string
-	// Checksum is "md5:" and the digest of the set's one file. If it is empty, files are checked
-	// against the checksums in their record alone.
-	Checksum string
-	Licence  string
-}
-
-// Sets returns the manifest of every outside data set.
-func Sets() []Set {
-	return []Set{{
-		Name:        "storrs2021",
-		Description: "gloss judgements and model predictions of Storrs, Anderson & Fleming (2021)",
-		URL:         "https://doi.org/10.5281/zenodo.4495586",
-		Licence:     "none stated in the authors' repository; see the record",
-	}, {
-		Name:        probesSet,
-		Description: "twenty HDR panoramas from Poly Haven, indoors and outdoors, of 1024 × 512 pixels",
-		URL:         "https://polyhaven.com/hdris",
-		Licence:     "CC0",
-	}}
-}
-
-// Files lists the set's files if the manifest itself fixes them. Otherwise its record does.
-func (s Set) Files() []File {
-	if s.Name == probesSet {
-		return slices.Clone(pinnedProbes)
+// Sets lists the data sets that [Fetch] knows: their name, description, url and licence.
+func Sets() *table.Table {
+	var names, descriptions, urls, licences []string
+	for _, set := range download.Sets() {
+		names, descriptions = append(names, set.Name), append(descriptions, set.Description)
+		urls, licences = append(urls, set.URL), append(licences, set.Licence)
 	}
-	return nil
-}
-
-// In reports whether a folder of data sets holds this one.
-func (s Set) In(dir string) bool { return cache.Present(filepath.Join(dir, s.Name)) }
-
-// LocalDir returns the folder of data sets that SHEEN_DATA names, or "" if that is not set.
-// It is an error if there is no such folder, so that a slip of the pen does not start a download.
-func LocalDir() (string, error) {
-	dir := os.Getenv("SHEEN_DATA")
-	if dir == "" {
-		return "", nil
-	}
-	if _, err := os.ReadDir(dir); err != nil {
-		return "", fmt.Errorf("SHEEN_DATA must name a folder: %w\nCorrect it, unset it, or fill that folder with `sheen data fetch`", err)
-	}
-	return dir, nil
+	return table.New(table.Texts("name", names...), table.Texts("description", descriptions...),
+		table.Texts("url", urls...), table.Texts("licence", licences...))
 }
 
 // Fetch returns a folder that holds the named data set. It looks in $SHEEN_DATA/<name>, then in
 // the cache, and uses the network only if neither has it. Treat the folder as read-only.
 func Fetch(ctx context.Context, name string) (dir string, err error) {
-	set, err := lookUp(name)
-	if err != nil {
-		return "", err
-	}
-	return set.fetch(ctx)
+	return download.Fetch(ctx, name)
 }
 
-// FetchInto puts the named data sets, or all if none is named, in a folder that then works as
-// SHEEN_DATA. A set that is already there is left as it is.
-func FetchInto(ctx context.Context, dir string, names ...string) error {
-	var sets []Set
-	for _, name := range names {
-		set, err := lookUp(name)
-		if err != nil {
-			return err
-		}
-		sets = append(sets, set)
-	}
-	if len(names) == 0 {
-		sets = Sets()
-	}
-	for _, set := range sets {
-		err := cache.Produce(ctx, filepath.Join(dir, set.Name), cache.Afresh(func(staging string) error {
-			source, err := set.fetch(ctx)
-			if err != nil {
-				return err
-			}
-			return os.CopyFS(staging, interruptibleFS{ctx, os.DirFS(source)})
-		}))
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
+// ProbeNames lists the twenty panoramas of the data set "light-probes".
+func ProbeNames() []string { return download.ProbeNames() }
 
-func lookUp(name string) (Set, error) {
-	var known []string
-	for _, set := range Sets() {
-		if set.Name == name {
-			return set, nil
-		}
-		known = append(known, set.Name)
-	}
-	return Set{}, fmt.Errorf("no data set is named %q; the data sets are: %s (data.Zenodo opens any other record)", name, strings.Join(known, ", "))
-}
-
-func (s Set) fetch(ctx context.Context) (string, error) {
-	local, err := LocalDir()
-	if err != nil {
-		return "", err
-	}
-	if local != "" && s.In(local) {
-		return filepath.Join(local, s.Name), nil
-	}
-	label := cache.Label{Kind: "data set", Title: s.Name, Name: "data/" + s.Name}
-	dir, err := cached(ctx, label, cache.Afresh(func(staging string) error { return s.download(ctx, staging) }))
-	switch {
-	case err == nil:
-		return dir, nil
-	case unreachable(err):
-		return "", fmt.Errorf("fetching %[1]s: %[2]w\nTo work offline, run `sheen data fetch DIR %[1]s` on a connected machine, "+
-			"copy DIR here and set SHEEN_DATA to it (it is now %[3]q)", s.Name, err, local)
-	default:
-		return "", fmt.Errorf("fetching %s: %w", s.Name, err)
-	}
-}
-
-func (s Set) download(ctx context.Context, dir string) error {
-	if s.Name == probesSet {
-		return downloadProbes(ctx, dir)
-	}
-	record, err := Zenodo(ctx, s.URL)
-	if err != nil {
-		return err
-	}
-	if len(record.Files) == 0 {
-		return fmt.Errorf("record %d has no files", record.ID)
-	}
-	if s.Checksum != "" && !slices.ContainsFunc(record.Files, func(f File) bool { return f.Checksum == s.Checksum }) {
-		return fmt.Errorf("record %d no longer has the file with checksum %s", record.ID, s.Checksum)
-	}
-	for _, file := range record.Files {
-		if err := file.placeIn(ctx, dir); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-type interruptibleFS struct {
-	ctx context.Context
-	fs.FS
-}
-
-func (f interruptibleFS) Open(name string) (fs.File, error) {
-	if err := f.ctx.Err(); err != nil {
-		return nil, err
-	}
-	return f.FS.Open(name)
+// FetchProbe returns the path of a CC0 panorama of 1024 × 512 pixels, a Radiance file. The name is
+// one of [ProbeNames], or the id of any HDRI on polyhaven.com, such as "studio_small_08". It looks
+// for $SHEEN_DATA/light-probes/<name>.hdr, then in the cache, and only then uses the network.
+func FetchProbe(ctx context.Context, name string) (path string, err error) {
+	return download.Probe(ctx, name)
 }

@@ -1,13 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"github.com/sheen-lab/sheen/stdlib/data"
+	"github.com/sheen-lab/sheen/stdlib/download"
 )
 
 func dataCommand() *cobra.Command {
@@ -24,7 +23,7 @@ func dataCommand() *cobra.Command {
 		Run:   listData,
 	}, &cobra.Command{
 		Use:   "fetch DIR [NAME...]",
-		Short: "Fetch the named data sets, or all, into a folder for SHEEN_DATA",
+		Short: "Fetch data sets (all, if none is named) or Zenodo records into a folder for SHEEN_DATA",
 		Args:  cobra.MinimumNArgs(1),
 		RunE:  interruptible(fetchData),
 	})
@@ -32,8 +31,8 @@ func dataCommand() *cobra.Command {
 }
 
 func listData(command *cobra.Command, _ []string) {
-	for _, set := range data.Sets() {
-		checksum := cmp.Or(set.Checksum, "as its record states")
+	for _, set := range download.Sets() {
+		checksum := "as its record states"
 		if len(set.Files()) > 0 {
 			checksum = "for each file, below"
 		}
@@ -49,7 +48,7 @@ func fetchData(ctx context.Context, command *cobra.Command, args []string) error
 	if err != nil {
 		return err
 	}
-	if err := data.FetchInto(ctx, dir, args[1:]...); err != nil {
+	if err := download.FetchInto(ctx, dir, args[1:]...); err != nil {
 		return err
 	}
 	say(command, "To work without the network, set SHEEN_DATA to %s", dir)

@@ -15,7 +15,8 @@ import (
 	"github.com/sheen-lab/sheen/kernel/kit"
 	"github.com/sheen-lab/sheen/kernel/lab"
 	"github.com/sheen-lab/sheen/kernel/setup"
-	"github.com/sheen-lab/sheen/stdlib/data"
+	"github.com/sheen-lab/sheen/stdlib/cache"
+	"github.com/sheen-lab/sheen/stdlib/download"
 )
 
 // A check returns what it found, or an error that says how to mend what is wrong.
@@ -126,25 +127,25 @@ func checkJupyter(ctx context.Context) (string, error) {
 
 func checkCache(context.Context) (string, error) {
 	const cure = "set SHEEN_CACHE to a folder that you may write to"
-	cache, err := data.CacheDir()
+	dir, err := cache.Dir()
 	if err != nil {
 		return "", err
 	}
 	// A cache that does not exist yet will be made in the nearest folder that does.
-	nearest := cache
+	nearest := dir
 	info, err := os.Stat(nearest)
 	for errors.Is(err, fs.ErrNotExist) && nearest != filepath.Dir(nearest) {
 		nearest = filepath.Dir(nearest)
 		info, err = os.Stat(nearest)
 	}
 	if err != nil || !info.IsDir() || unix.Access(nearest, unix.W_OK|unix.X_OK) != nil {
-		return "", fmt.Errorf("cannot keep files in %s: %s", cache, cure)
+		return "", fmt.Errorf("cannot keep files in %s: %s", dir, cure)
 	}
-	return cache, nil
+	return dir, nil
 }
 
 func checkData(context.Context) (string, error) {
-	dir, err := data.LocalDir()
+	dir, err := download.LocalDir()
 	if err != nil {
 		return "", err
 	}
@@ -152,7 +153,7 @@ func checkData(context.Context) (string, error) {
 		return "not set, so data sets are downloaded to the cache", nil
 	}
 	var missing []string
-	for _, set := range data.Sets() {
+	for _, set := range download.Sets() {
 		if !set.In(dir) {
 			missing = append(missing, set.Name)
 		}

@@ -13,7 +13,7 @@ import (
 	"github.com/sheen-lab/sheen/kernel/lab"
 	"github.com/sheen-lab/sheen/kernel/setup"
 	"github.com/sheen-lab/sheen/notebooks"
-	"github.com/sheen-lab/sheen/stdlib/data"
+	"github.com/sheen-lab/sheen/stdlib/download"
 )
 
 func labCommand() *cobra.Command {
@@ -39,7 +39,7 @@ func openLab(ctx context.Context, command *cobra.Command, args []string) error {
 		return err
 	}
 	// Found later, in a cell, this mistake would mean starting Jupyter again.
-	if _, err := data.LocalDir(); err != nil {
+	if _, err := download.LocalDir(); err != nil {
 		return err
 	}
 	jupyterData, err := registeredIn()

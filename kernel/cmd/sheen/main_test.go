@@ -10,7 +10,7 @@ import (
 	"github.com/sheen-lab/sheen/kernel/cell"
 	"github.com/sheen-lab/sheen/kernel/internal/jupytertest"
 	"github.com/sheen-lab/sheen/kernel/internal/scripted"
-	"github.com/sheen-lab/sheen/stdlib/data"
+	"github.com/sheen-lab/sheen/stdlib/download"
 )
 
 var must = jupytertest.Check
@@ -72,7 +72,7 @@ func TestSmallCommands(t *testing.T) {
 	sheen(t, "lab --port 1", 1, "see `sheen lab --help`")
 	sheen(t, "lab a b", 1, "after --")
 	sheen(t, "uninstall", 1, "not part of an installation")
-	for _, set := range data.Sets() {
+	for _, set := range download.Sets() {
 		sheen(t, "data list", 0, set.Name, set.URL, set.Licence)
 	}
 	t.Chdir(t.TempDir())
@@ -94,7 +94,7 @@ func TestDoctorSaysHowToMend(t *testing.T) {
 
 	t.Setenv("SHEEN_CACHE", "not/made/yet")
 	t.Setenv("SHEEN_DATA", ".")
-	sheen(t, "doctor", 1, "ok    cache", "note  SHEEN_DATA  /", " lacks "+data.Sets()[0].Name)
+	sheen(t, "doctor", 1, "ok    cache", "note  SHEEN_DATA  /", " lacks "+download.Sets()[0].Name)
 }
 
 // The kernel's start is quick only as long as it initialises none of these.

@@ -1,4 +1,4 @@
-package data
+package download
 
 import (
 	"bytes"
@@ -7,18 +7,14 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 )
 
-// shippedProbes is the manifest before any test replaces it.
-var shippedProbes = slices.Clone(pinnedProbes)
-
 func checkProbe(t *testing.T, name string) string {
 	t.Helper()
-	path, err := FetchProbe(t.Context(), name)
+	path, err := Probe(t.Context(), name)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,7 +58,7 @@ func TestAProbeIsResumedAndThenWorksOffline(t *testing.T) {
 	checkProbe(t, "attic")
 	stop()
 	checkProbe(t, "attic")
-	_, err := FetchProbe(t.Context(), "cellar")
+	_, err := Probe(t.Context(), "cellar")
 	checkError(t, err, "$SHEEN_DATA/light-probes/cellar.hdr")
 }
 
@@ -72,7 +68,7 @@ func TestWrongProbes(t *testing.T) {
 		"attic": "MD5", "bricks": "no panorama of that name", "cellar": "or one of hall", "blocked": "the server or a proxy",
 		"../attic": "not the name", "": "not the name",
 	} {
-		_, err := FetchProbe(t.Context(), name)
+		_, err := Probe(t.Context(), name)
 		checkError(t, err, want)
 	}
 }
@@ -86,18 +82,5 @@ func TestProbesComeFromTheDataFolderFirst(t *testing.T) {
 	t.Setenv("SHEEN_DATA", dir)
 	if path := checkProbe(t, "hall"); path != filepath.Join(dir, "light-probes", "hall.hdr") {
 		t.Errorf("got %s", path)
-	}
-}
-
-func TestTheManifestMatchesTheRealProbes(t *testing.T) {
-	const dir = "../../../shared/data/light-probes"
-	if _, err := os.Stat(dir); err != nil {
-		t.Skip("the shared data are absent")
-	}
-	for _, file := range shippedProbes {
-		content, err := os.ReadFile(filepath.Join(dir, file.Name))
-		if int64(len(content)) != file.Size || fmt.Sprintf("md5:%x", md5.Sum(content)) != file.Checksum {
-			t.Errorf("%s differs: %v", file.Name, err)
-		}
 	}
 }

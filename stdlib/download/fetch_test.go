@@ -1,4 +1,4 @@
-package data
+package download
 
 import (
 	"archive/zip"
@@ -22,9 +22,7 @@ func TestFetchDownloadsOnceAndThenWorksOffline(t *testing.T) {
 	checkFetch(t)
 	server.Close()
 	checkFetch(t)
-	if _, err := Find(os.Getenv("SHEEN_CACHE"), "link"); err == nil {
-		t.Error("a symbolic link was unpacked")
-	}
+	checkNotCached(t, "link")
 
 	classroom := t.TempDir()
 	if err := FetchInto(t.Context(), classroom); err != nil {
@@ -60,13 +58,6 @@ func TestUnknownNamesAreRefusedBeforeAnyRequest(t *testing.T) {
 	_, err := Fetch(t.Context(), "../storrs")
 	checkError(t, err, "the data sets are: storrs2021")
 	checkError(t, FetchInto(t.Context(), t.TempDir(), "storrs2021", "storrs"), `"storrs"`)
-}
-
-func TestAPinnedChecksumMustMatchTheRecord(t *testing.T) {
-	content := releaseZip(t)
-	serveRelease(t, content, withRanges(content))
-	_, err := Set{Name: "pinned", URL: "4495586", Checksum: "md5:00"}.fetch(t.Context())
-	checkError(t, err, "no longer has")
 }
 
 func TestProcessesShareOneDownload(t *testing.T) {
@@ -164,7 +155,7 @@ func TestAnInterruptedDownloadGoesOnLater(t *testing.T) {
 			t.Fatal(err)
 		}
 		checkFetch(t)
-		if _, second := <-ranges, <-ranges; second != "bytes=5000-" || (len(ranges) == 1) != damaged {
+		if _, second := <-ranges, <-ranges; second != fmt.Sprint("bytes=5000-", len(content)-1) || (len(ranges) == 1) != damaged {
 			t.Errorf("damaged %v: asked for %q, and %d more times", damaged, second, len(ranges))
 		}
 	}
@@ -216,33 +207,6 @@ func TestUnsafeArchivesAreRefused(t *testing.T) {
 	} {
 		serveRelease(t, c.content, withRanges(c.content))
 		checkFetchFails(t, c.want)
-		if path, err := Find(os.Getenv("SHEEN_CACHE"), "escaped"); err == nil {
-			t.Errorf("wrote %s", path)
-		}
+		checkNotCached(t, "escaped")
 	}
-}
-
-func TestFind(t *testing.T) {
-	dir := t.TempDir()
-	for _, path := range []string{".git/x", "a/b/x/x", "a/b/c/x", "a/y", "b/y"} {
-		if err := os.MkdirAll(filepath.Join(dir, path), 0o777); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if got, err := Find(dir, "x"); got != filepath.Join(dir, "a/b/x") {
-		t.Errorf("got %q, %v", got, err)
-	}
-	_, err := Find(dir, "y")
-	checkError(t, err, "could be")
-	_, err = Find(dir, "z")
-	checkError(t, err, "nothing under")
-}
-
-func ExampleSets() {
-	for _, set := range Sets() {
-		fmt.Println(set.Name, set.URL)
-	}
-	// Output:
-	// storrs2021 https://doi.org/10.5281/zenodo.4495586
-	// light-probes https://polyhaven.com/hdris
 }

@@ -1,4 +1,4 @@
-package data
+package download
 
 import (
 	"archive/zip"
@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// serve makes handler the only Zenodo and Poly Haven that the test can reach, pins one probe on
+// serve makes handler the only Zenodo and Poly Haven that the test can reach, pins one file of each set on
 // another local server, and empties the cache.
 func serve(t *testing.T, handler http.HandlerFunc) *httptest.Server {
 	t.Helper()
@@ -35,7 +35,10 @@ func serve(t *testing.T, handler http.HandlerFunc) *httptest.Server {
 	probes := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(ratings) }))
 	t.Cleanup(probes.Close)
 	polyHaven = server.URL
-	pinnedProbes = []File{{"hall.hdr", int64(len(ratings)), fmt.Sprintf("md5:%x", md5.Sum(ratings)), probes.URL}}
+	gitHub, manifest = probes.URL+"/", ""
+	for _, set := range Sets()[1:] {
+		manifest += fmt.Sprintf("%s hall.hdr %d %x hall\n", set.Name, len(ratings), md5.Sum(ratings))
+	}
 	t.Setenv("SHEEN_ZENODO", server.URL)
 	t.Setenv("SHEEN_CACHE", t.TempDir())
 	t.Setenv("SHEEN_DATA", "")
@@ -141,16 +144,23 @@ func releaseZip(t *testing.T, further ...string) []byte {
 
 func checkRelease(t *testing.T, dir string, err error) {
 	t.Helper()
-	if err == nil {
-		dir, err = Find(dir, "analysis_data")
-	}
 	if err != nil {
 		t.Error(err)
 		return
 	}
-	if got, err := os.ReadFile(filepath.Join(dir, "ratings.csv")); err != nil || !bytes.Equal(got, ratings) {
+	if got, err := os.ReadFile(filepath.Join(dir, "lab-gloss-aa9cb55/analysis_data/ratings.csv")); err != nil || !bytes.Equal(got, ratings) {
 		t.Errorf("ratings.csv has %d bytes, not those sent: %v", len(got), err)
 	}
+}
+
+func checkNotCached(t *testing.T, name string) {
+	t.Helper()
+	_ = filepath.WalkDir(os.Getenv("SHEEN_CACHE"), func(path string, _ fs.DirEntry, err error) error {
+		if filepath.Base(path) == name {
+			t.Errorf("wrote %s", path)
+		}
+		return err
+	})
 }
 
 func checkFetch(t *testing.T) {
