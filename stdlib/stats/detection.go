@@ -1,0 +1,100 @@
+package stats
+
+import (
+	"errors"
+	"math"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/sheen-lab/sheen/stdlib/table"
+)
+
+// A rateRule gives the proportion that [DPrime] uses for so many of so many trials.
+type rateRule func(count, trials float64) float64
+
+// LogLinear makes [DPrime] add a half to every count, extreme or not.
+//
+// Reference: Hautus (1995), Behavior Research Methods 27, 46–51.
+func LogLinear() Option {
+	return valueOption("LogLinear", rateRule(func(count, trials float64) float64 { return (count + 0.5) / (trials + 1) }))
+}
+
+// ClipRates makes [DPrime] keep its rates between margin and 1 − margin, as some published code does.
+func ClipRates(margin float64) Option { return valueOption("ClipRates", margin) }
+
+func clipped(rate, margin float64) float64 { return min(max(rate, margin), 1-margin) }
+
+func (s settings) rateRule() (rateRule, error) {
+	if s.values["ClipRates"] == nil {
+		return chosen(s, "LogLinear", rateRule(func(count, trials float64) float64 { return clipped(count/trials, 0.5/trials) })), nil
+	}
+	margin := chosen(s, "ClipRates", 0.0)
+	if s.values["LogLinear"] != nil || !(margin >= 1e-15 && margin < 0.5) {
+		return nil, errors.New("ClipRates takes a margin between 0 and 0.5, and does not go with LogLinear")
+	}
+	return func(count, trials float64) float64 { return clipped(count/trials, margin) }, nil
+}
+
+// DPrime measures sensitivity and bias in a yes/no task with one row for each trial. Both yes, for
+// the response, and signal, for the stimulus, are columns of true and false or of 1 and 0, or
+// expressions such as "response == 2". With H and F the rates of hits and false alarms,
+//
+//	d′ = z(H) − z(F),  criterion = −(z(H) + z(F)) / 2.
+//
+// A rate of 0 or 1 in n trials is moved by 1/2n, and "corrected" is then true; [LogLinear] and
+// [ClipRates] are other rules. The result has the counts and the observed rates, dprime with its
+// interval from low to high, and criterion. The interval is missing where a rate is 0 or 1.
+//
+// Reference: Macmillan & Creelman (2005), Detection Theory, chapters 1, 2 and 13.
+func DPrime(data *table.Table, yes, signal string, options ...Option) (*Result, error) {
+	checked := false
+	return analysis{"DPrime", []string{"Confidence", "LogLinear", "ClipRates"}}.run(data, options, func(part *table.Table, s settings) (*table.Table, error) {
+		// One observer may never say yes. If nobody does, the expression has a slip in it.
+		if !checked {
+			if err := checkVaries(data, yes); err != nil {
+				return nil, err
+			}
+			checked = true
+		}
+		rule, err := s.rateRule()
+		if err != nil {
+			return nil, err
+		}
+		said, err := outcomesOf(part, yes)
+		if err != nil {
+			return nil, err
+		}
+		kept, dropped, err := withBothClasses(part, said, signal)
+		if err != nil {
+			return nil, err
+		}
+		var counts [2][2]float64 // by stimulus, then response
+		for i, response := range kept[0] {
+			counts[int(kept[1][i])][int(response)]++
+		}
+		var z, observed [2]float64
+		variance, corrected := 0.0, false
+		for class, c := range counts {
+			n := c[0] + c[1]
+			rate := rule(c[1], n)
+			z[class], observed[class] = distuv.UnitNormal.Quantile(rate), c[1]/n
+			variance += rate * (1 - rate) / n / math.Pow(distuv.UnitNormal.Prob(z[class]), 2)
+			if c[0] == 0 || c[1] == 0 {
+				variance, corrected = math.NaN(), true
+			}
+		}
+		dprime, criterion, margin := z[1]-z[0], -(z[1]+z[0])/2, s.normalMargin(math.Sqrt(variance))
+		row := resultRow(
+			cell{"hits", counts[1][1]}, cell{"misses", counts[1][0]}, cell{"false_alarms", counts[0][1]}, cell{"correct_rejections", counts[0][0]},
+			cell{"hit_rate", observed[1]}, cell{"false_alarm_rate", observed[0]},
+			cell{"dprime", dprime}, cell{"low", dprime - margin}, cell{"high", dprime + margin}, cell{"criterion", criterion},
+		).Put(table.Bools("corrected", corrected), table.Ints("dropped", dropped))
+		return say(row, "", apaValue(italic("d′"), dprime, apaNumber), s.apaInterval(dprime-margin, dprime+margin, apaNumber),
+			apaValue(italic("c"), criterion, apaNumber)), nil
+	})
+}
+
+// normalMargin is half the width of the interval of a normally distributed estimate.
+func (s settings) normalMargin(standardError float64) float64 {
+	return distuv.UnitNormal.Quantile((1+s.confidence)/2) * standardError
+}
