@@ -3,10 +3,11 @@ package download
 import (
 	"context"
 	"crypto/md5"
+	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"hash"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -17,7 +18,7 @@ import (
 type File struct {
 	Name     string // may contain slashes
 	Size     int64  // in bytes
-	Checksum string // "md5:" and 32 hexadecimal digits
+	Checksum string // "md5:" or "sha256:", and the digest in hexadecimal
 	URL      string
 }
 
@@ -72,11 +73,22 @@ func (f File) entry() (cache.Entry, error) {
 
 func (f File) isZip() bool { return strings.EqualFold(filepath.Ext(f.Name), ".zip") }
 
+// hasher returns nil for a kind of checksum that is not known.
+func (f File) hasher() hash.Hash {
+	switch kind, _, _ := strings.Cut(f.Checksum, ":"); kind {
+	case "md5":
+		return md5.New()
+	case "sha256":
+		return sha256.New()
+	}
+	return nil
+}
+
 func (f File) digest() (string, error) {
-	digits, isMD5 := strings.CutPrefix(f.Checksum, "md5:")
+	_, digits, _ := strings.Cut(f.Checksum, ":")
 	sum, err := hex.DecodeString(digits)
-	if !isMD5 || err != nil || len(sum) != md5.Size {
-		return "", fmt.Errorf("%s has the checksum %q, which is not an MD5 that could be checked", f.Name, f.Checksum)
+	if hasher := f.hasher(); hasher == nil || err != nil || len(sum) != hasher.Size() {
+		return "", fmt.Errorf("%s has the checksum %q, which is not an MD5 or SHA-256 that could be checked", f.Name, f.Checksum)
 	}
 	return hex.EncodeToString(sum), nil
 }
@@ -89,8 +101,7 @@ func (f File) downloadAlone(ctx context.Context, staging string) error {
 }
 
 func (f File) download(ctx context.Context, staging string, progress *tally) error {
-	digest, err := f.digest()
-	if err != nil {
+	if _, err := f.digest(); err != nil {
 		return err
 	}
 	t, err := openTransfer(staging, f, span{0, f.Size}, progress)
@@ -103,7 +114,7 @@ func (f File) download(ctx context.Context, staging string, progress *tally) err
 		if err := t.complete(ctx); err != nil {
 			return err
 		}
-		damage, err := f.verify(ctx, t.file, t.received, digest)
+		damage, err := f.verify(ctx, t.file, t.received)
 		if err != nil {
 			return err
 		}
@@ -121,16 +132,21 @@ func (f File) download(ctx context.Context, staging string, progress *tally) err
 }
 
 // verify says what is wrong with a copy of the file, if anything.
-func (f File) verify(ctx context.Context, copied *os.File, size int64, digest string) (damage string, err error) {
-	if size != f.Size {
-		return fmt.Sprintf("its size is not the %d bytes that the record gives", f.Size), nil
-	}
-	hash := md5.New()
-	if _, err := io.Copy(hash, interruptible(ctx, io.NewSectionReader(copied, 0, size))); err != nil {
+func (f File) verify(ctx context.Context, copied io.ReaderAt, size int64) (damage string, err error) {
+	digest, err := f.digest()
+	if err != nil {
 		return "", err
 	}
-	if sum := hex.EncodeToString(hash.Sum(nil)); sum != digest {
-		return fmt.Sprintf("its MD5 checksum is %s, but the record gives %s", sum, digest), nil
+	if size != f.Size {
+		return fmt.Sprintf("its size is not the expected %d bytes", f.Size), nil
+	}
+	hasher := f.hasher()
+	if _, err := io.Copy(hasher, interruptible(ctx, io.NewSectionReader(copied, 0, size))); err != nil {
+		return "", err
+	}
+	if sum := hex.EncodeToString(hasher.Sum(nil)); sum != digest {
+		kind, _, _ := strings.Cut(f.Checksum, ":")
+		return fmt.Sprintf("its %s checksum is %s, not the expected %s", strings.ToUpper(kind), sum, digest), nil
 	}
 	return "", nil
 }

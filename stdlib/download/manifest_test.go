@@ -31,6 +31,23 @@ func TestTheManifestMatchesTheRealFiles(t *testing.T) {
 	}
 }
 
+func TestAPinnedProgramIsCheckedWhereverItLies(t *testing.T) {
+	serve(t, nil)
+	dir := t.TempDir()
+	if err := FetchInto(t.Context(), dir, "jspsych"); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("SHEEN_DATA", dir)
+	if contents, err := ReadPinned(t.Context(), "jspsych"); len(contents["hall.hdr"]) != len(ratings) {
+		t.Error(err)
+	}
+	if err := os.WriteFile(filepath.Join(dir, "jspsych", "hall.hdr"), make([]byte, len(ratings)), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	_, err := ReadPinned(t.Context(), "jspsych")
+	checkError(t, err, "is not the pinned release: its SHA256")
+}
+
 func TestADataFrameOfRBecomesCSV(t *testing.T) {
 	dir := t.TempDir()
 	if err := saveFrame(t.Context(), dir, "frame.csv", "testdata/frame.rda"); err != nil {

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"crypto/md5"
+	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
@@ -35,9 +36,9 @@ func serve(t *testing.T, handler http.HandlerFunc) *httptest.Server {
 	probes := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(ratings) }))
 	t.Cleanup(probes.Close)
 	polyHaven = server.URL
-	gitHub, manifest = probes.URL+"/", ""
+	manifest = ""
 	for _, set := range Sets()[1:] {
-		manifest += fmt.Sprintf("%s hall.hdr %d %x hall\n", set.Name, len(ratings), md5.Sum(ratings))
+		manifest += fmt.Sprintf("%s hall.hdr %d sha256:%x %s\n", set.Name, len(ratings), sha256.Sum256(ratings), probes.URL)
 	}
 	t.Setenv("SHEEN_ZENODO", server.URL)
 	t.Setenv("SHEEN_CACHE", t.TempDir())

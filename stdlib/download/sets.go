@@ -43,6 +43,11 @@ func Sets() []Set {
 		Description: "two observers' choices in Ho, Landy & Maloney (2008), from the R package MLCM of Knoblauch and colleagues",
 		URL:         "https://github.com/cran/MLCM",
 		Licence:     "GPL-2.0-or-later",
+	}, {
+		Name:        "jspsych",
+		Description: "jsPsych 8.3.0 (de Leeuw, Gilbert & Luchterhandt 2023), which runs experiments in a browser",
+		URL:         "https://www.jspsych.org",
+		Licence:     "MIT",
 	}}
 }
 
