@@ -1,13 +1,11 @@
 package table
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 )
@@ -33,7 +31,9 @@ type Column struct {
 	kind    Kind
 	numbers []float64 // of Number, and of Bool as 0 or 1
 	codes   []int32   // of Text: indices into words, so that grouping compares no strings
-	words   []string  // distinct, and not all in use after a filter
+	words   []string  // distinct, not all in use, and in no particular order unless it is ordered
+	ordered bool      // the words are in the order of the levels
+	source  *Table    // only in a copy that was handed out
 }
 
 // Numbers makes a column of numbers. NaN is missing.
@@ -71,8 +71,9 @@ func Bools(name string, values ...bool) *Column {
 // Texts makes a column of text. The empty string is missing.
 func Texts(name string, values ...string) *Column {
 	var d dictionary
-	codes := mapSlice(values, d.code)
-	return &Column{name: name, kind: Text, codes: codes, words: d.words}
+	codes := allocate[int32](len(values))
+	d.add(values, codes)
+	return &Column{name: name, kind: Text, codes: codes, words: d.words()}
 }
 
 func truth(b bool) float64 {
@@ -80,14 +81,6 @@ func truth(b bool) float64 {
 		return 1
 	}
 	return 0
-}
-
-func mapSlice[From, To any](values []From, f func(From) To) []To {
-	mapped := make([]To, len(values))
-	for i, v := range values {
-		mapped[i] = f(v)
-	}
-	return mapped
 }
 
 // constant makes a column of one value.
@@ -101,37 +94,13 @@ func constant(value any) *Column {
 	return nil
 }
 
-// A dictionary numbers distinct words in order of first appearance.
-type dictionary struct {
-	words []string
-	codes map[string]int32
-}
-
-func (d *dictionary) code(word string) int32 {
-	if word == "" {
-		return absent
+// compact drops the words that no row has if they are many, as when a group's few rows still carry
+// those of the whole table.
+func (c *Column) compact() *Column {
+	if len(c.words) <= len(c.codes) || c.ordered {
+		return c
 	}
-	code, ok := d.codes[word]
-	if !ok {
-		if d.codes == nil {
-			d.codes = map[string]int32{}
-		}
-		// The word may be a slice of a whole line of a file.
-		word = strings.Clone(word)
-		code = int32(len(d.words))
-		d.codes[word] = code
-		d.words = append(d.words, word)
-	}
-	return code
-}
-
-// recode returns the codes that a column's text has in this dictionary.
-func (d *dictionary) recode(c *Column) []int32 {
-	// A group's few rows still carry the words of the whole table.
-	if c.kind == Text && len(c.codes) < len(c.words) {
-		return mapSlice(c.Texts(), d.code)
-	}
-	return gather(mapSlice(c.words, d.code), c.codes, absent)
+	return Texts(c.name, c.Texts()...)
 }
 
 // Name returns the column's name.
@@ -142,6 +111,15 @@ func (c *Column) Named(name string) *Column {
 	named := *c
 	named.name = name
 	return &named
+}
+
+// Source returns the table that the column was taken from, or nil if it was made on its own.
+func (c *Column) Source() *Table { return c.source }
+
+func (c *Column) of(source *Table) *Column {
+	taken := *c
+	taken.source = source
+	return &taken
 }
 
 // Kind returns what the column holds.
@@ -164,6 +142,9 @@ func (c *Column) Float(i int) float64 { return c.floats()[i] }
 
 // Floats returns a copy of the values, each as [Column.Float] gives it.
 func (c *Column) Floats() []float64 { return slices.Clone(c.floats()) }
+
+// SharedFloats is [Column.Floats] without the copy, for libraries. Nothing may write to it.
+func (c *Column) SharedFloats() []float64 { return c.floats() }
 
 func (c *Column) floats() []float64 {
 	if c.kind == Text {
@@ -192,11 +173,18 @@ func (c *Column) Text(i int) string {
 	case c.kind == Bool:
 		return strconv.FormatBool(c.numbers[i] != 0)
 	}
-	v := c.numbers[i]
-	if size := math.Abs(v); size >= 1 && size < 1e15 {
-		return strconv.FormatFloat(v, 'f', -1, 64)
+	return string(appendNumber(make([]byte, 0, 32), c.numbers[i]))
+}
+
+// appendNumber writes the fewest digits that give the number back.
+func appendNumber(text []byte, v float64) []byte {
+	switch size := math.Abs(v); {
+	case size < 1 || size > largestExact:
+		return strconv.AppendFloat(text, v, 'g', -1, 64)
+	case v == math.Trunc(v):
+		return strconv.AppendInt(text, int64(v), 10)
 	}
-	return strconv.FormatFloat(v, 'g', -1, 64)
+	return strconv.AppendFloat(text, v, 'f', -1, 64)
 }
 
 // Texts returns the values, each as [Column.Text] gives it.
@@ -206,22 +194,6 @@ func (c *Column) Texts() []string {
 		texts[i] = c.Text(i)
 	}
 	return texts
-}
-
-// Levels returns the distinct values that are not missing, as text: words in order of first
-// appearance, numbers and booleans in rising order. For each row it also returns the index of its
-// level, or -1 where the value is missing.
-func (c *Column) Levels() (levels []string, index []int) {
-	p := partitionBy(c.Len(), []*Column{c})
-	firsts := slices.DeleteFunc(slices.Clone(p.firsts), func(row int32) bool { return c.IsMissing(int(row)) })
-	if c.kind != Text {
-		slices.SortFunc(firsts, func(a, b int32) int { return cmp.Compare(c.numbers[a], c.numbers[b]) })
-	}
-	levelOfGroup := slices.Repeat([]int{absent}, len(p.firsts))
-	for level, row := range firsts {
-		levelOfGroup[p.ids[row]] = level
-	}
-	return c.take(firsts).Texts(), mapSlice(p.ids, func(id int32) int { return levelOfGroup[id] })
 }
 
 // take returns the values in the given rows, and a missing value for an absent row.
@@ -235,18 +207,6 @@ func (c *Column) take(rows []int32) *Column {
 	return &taken
 }
 
-func gather[T any](values []T, rows []int32, missing T) []T {
-	gathered := make([]T, len(rows))
-	for i, row := range rows {
-		if row == absent {
-			gathered[i] = missing
-		} else {
-			gathered[i] = values[row]
-		}
-	}
-	return gathered
-}
-
 // repeat returns the whole column n times over.
 func (c *Column) repeat(n int) *Column {
 	repeated := *c
@@ -256,7 +216,7 @@ func (c *Column) repeat(n int) *Column {
 
 // blank returns n missing values.
 func blank(name string, kind Kind, n int) *Column {
-	return (&Column{name: name, kind: kind}).take(slices.Repeat([]int32{absent}, n))
+	return (&Column{name: name, kind: kind}).take([]int32{absent}).repeat(n)
 }
 
 func (c *Column) allMissing() bool {
@@ -268,23 +228,52 @@ func (c *Column) allMissing() bool {
 	return true
 }
 
-// concat puts columns end to end. A column without any value fits every kind.
+// concat puts columns end to end. A column without any value fits every kind. If the first is
+// ordered, so is the result, with any new levels last.
 func concat(name string, parts ...*Column) *Column {
 	model := parts[max(0, slices.IndexFunc(parts, func(c *Column) bool { return !c.allMissing() }))]
-	numbers, codes := make([][]float64, len(parts)), make([][]int32, len(parts))
-	var d dictionary
 	rows := 0
-	for i, part := range parts {
+	for _, part := range parts {
 		rows = checkRows(rows + part.Len())
-		if part.kind != model.kind {
-			if !part.allMissing() {
-				fail("cannot combine %q (%v) with %q (%v); convert one with text(...) or number(...)",
-					model.name, model.kind, part.name, part.kind)
-			}
-			part = blank(name, model.kind, part.Len())
+		if part.kind != model.kind && !part.allMissing() {
+			failToCombine(model, part)
 		}
-		numbers[i] = part.numbers
-		codes[i] = d.recode(part)
 	}
-	return &Column{name, model.kind, slices.Concat(numbers...), slices.Concat(codes...), d.words}
+	all := &Column{name: name, kind: model.kind, ordered: model.ordered}
+	if all.kind != Text {
+		all.numbers = allocate[float64](rows)[:0]
+		for _, part := range parts {
+			all.numbers = append(all.numbers, part.as(all.kind).numbers...)
+		}
+		return all
+	}
+	var d dictionary
+	if all.ordered {
+		d.add(model.words, make([]int32, len(model.words)))
+	}
+	all.codes = allocate[int32](rows)
+	rest := all.codes
+	for _, part := range parts {
+		if part = part.as(Text).compact(); all.ordered && !part.ordered {
+			part = Texts("", part.Texts()...)
+		}
+		codes := make([]int32, len(part.words))
+		d.add(part.words, codes)
+		gatherInto(rest, codes, part.codes, absent)
+		rest = rest[part.Len():]
+	}
+	all.words = d.words()
+	return all
+}
+
+// as returns the column, which has that kind or else no value, as one of that kind.
+func (c *Column) as(kind Kind) *Column {
+	if c.kind == kind {
+		return c
+	}
+	return blank(c.name, kind, c.Len())
+}
+
+func failToCombine(a, b *Column) {
+	fail("cannot combine %q (%v) with %q (%v); convert one with text(...) or number(...)", a.name, a.kind, b.name, b.kind)
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
 )
 
 // maxExpression bounds an expression's length in bytes, and with it the depth of its nesting.
@@ -90,13 +92,13 @@ func (e evaluator) eval(node ast.Expr) operand {
 	return operand{result.Named(e.text(node)), result.scope}
 }
 
-var predeclared = map[string]any{"true": true, "false": false, "NA": math.NaN()}
+var predeclared = map[string]any{"true": true, "false": false, "NA": math.NaN(), "Inf": math.Inf(1), "pi": math.Pi}
 
 func (e evaluator) name(name string) operand {
 	if value, ok := predeclared[name]; ok && !e.table.Has(name) {
 		return operand{constant(value).Named(name), perTable}
 	}
-	c := e.table.Col(name)
+	c := e.table.column(name)
 	// A key that Derive has replaced need no longer be constant within its group.
 	if slices.Contains(e.keys, c) {
 		return operand{c.take(e.partition().firsts), perGroup}
@@ -160,7 +162,7 @@ func binary(op token.Token, a, b *Column) *Column {
 	case op == token.LAND || op == token.LOR:
 		return logic(truth(op == token.LOR), a, b)
 	case comparisons[op] != nil:
-		return compare(comparisons[op], a, b)
+		return compare(op, a.compact(), b.compact())
 	case op == token.ADD && a.kind == Text && b.kind == Text:
 		return joinTexts(a, b)
 	case arithmetic[op] == nil:
@@ -171,14 +173,16 @@ func binary(op token.Token, a, b *Column) *Column {
 
 // zip applies f to each pair of values, unless one of them is missing.
 func zip(kind Kind, a, b []float64, f func(a, b float64) float64) *Column {
-	numbers := make([]float64, len(a))
-	for i := range numbers {
-		if math.IsNaN(a[i]) || math.IsNaN(b[i]) {
-			numbers[i] = math.NaN()
-		} else {
-			numbers[i] = f(a[i], b[i])
+	numbers := allocate[float64](len(a))
+	parallel.Spans(len(a), grain, func(from, to int) {
+		for i := from; i < to; i++ {
+			if math.IsNaN(a[i]) || math.IsNaN(b[i]) {
+				numbers[i] = math.NaN()
+			} else {
+				numbers[i] = f(a[i], b[i])
+			}
 		}
-	}
+	})
 	return &Column{kind: kind, numbers: numbers}
 }
 
@@ -194,33 +198,42 @@ func logic(decisive float64, a, b *Column) *Column {
 	return result
 }
 
-func compare(holds func(a, b float64) bool, a, b *Column) *Column {
+func compare(op token.Token, a, b *Column) *Column {
 	if (a.kind == Text) != (b.kind == Text) {
 		fail("cannot compare %s (%v) with %s (%v)", a.name, a.kind, b.name, b.kind)
 	}
 	x, y := a.numbers, b.numbers
-	if a.kind == Text {
-		sorted := slices.Sorted(slices.Values(slices.Concat(a.words, b.words)))
-		rank := func(word string) float64 {
-			i, _ := slices.BinarySearch(sorted, word)
-			return float64(i)
+	holds := comparisons[op]
+	switch {
+	case a.kind != Text:
+	case op != token.EQL && op != token.NEQ && (a.ordered || b.ordered):
+		scale := a
+		if !a.ordered {
+			scale = b
 		}
-		x, y = a.mapWords(rank), b.mapWords(rank)
+		x, y = a.placesAmong(scale), b.placesAmong(scale)
+	case len(b.words) == 1:
+		x = a.mapWords(func(word string) float64 { return truth(holds(float64(strings.Compare(word, b.words[0])), 0)) })
+		return zip(Bool, x, b.mapWords(func(string) float64 { return 0 }), func(result, _ float64) float64 { return result })
+	default:
+		both := concat("", Texts("", a.words...), Texts("", b.words...)).sortable()
+		x, y = gather(both, a.codes, math.NaN()), gather(both[len(a.words):], b.codes, math.NaN())
 	}
 	return zip(Bool, x, y, func(a, b float64) float64 { return truth(holds(a, b)) })
 }
 
 // mapWords applies f to a column of text, calling it once for each distinct word.
 func (c *Column) mapWords(f func(string) float64) []float64 {
+	c = c.compact()
 	return gather(mapSlice(c.words, f), c.codes, math.NaN())
 }
 
 func joinTexts(a, b *Column) *Column {
-	joined := make([]string, a.Len())
-	for i := range joined {
-		if !a.IsMissing(i) && !b.IsMissing(i) {
-			joined[i] = a.Text(i) + b.Text(i)
+	pairs := partitionBy(a.Len(), []*Column{a, b})
+	return Texts("", mapSlice(pairs.firsts, func(row int32) string {
+		if i := int(row); !a.IsMissing(i) && !b.IsMissing(i) {
+			return a.Text(i) + b.Text(i)
 		}
-	}
-	return Texts("", joined...)
+		return ""
+	})...).take(pairs.ids)
 }

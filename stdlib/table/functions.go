@@ -4,11 +4,9 @@ import (
 	"go/token"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
-
-	"gonum.org/v1/gonum/floats"
+	"unicode/utf8"
 
 	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 	"github.com/sheen-lab/sheen/stdlib/internal/summary"
@@ -20,43 +18,81 @@ type function struct {
 	apply       func(e evaluator, args []operand) operand
 }
 
+// many is more arguments than an expression has room for.
+const many = maxExpression
+
 var functions = map[string]function{
 	"col": {1, 1, func(e evaluator, args []operand) operand { return e.name(args[0].word()) }},
 
-	"abs":   ofNumber(math.Abs),
-	"ceil":  ofNumber(math.Ceil),
-	"exp":   ofNumber(math.Exp),
-	"floor": ofNumber(math.Floor),
-	"log":   ofNumber(math.Log),
-	"log2":  ofNumber(math.Log2),
-	"log10": ofNumber(math.Log10),
-	"round": ofNumber(math.Round),
-	"sqrt":  ofNumber(math.Sqrt),
-	"pow":   ofColumns(2, 2, func(c ...*Column) *Column { return zip(Number, c[0].floats(), c[1].floats(), math.Pow) }),
+	"abs":      ofNumber(math.Abs),
+	"ceil":     ofNumber(math.Ceil),
+	"exp":      ofNumber(math.Exp),
+	"floor":    ofNumber(math.Floor),
+	"log":      ofNumber(math.Log),
+	"log2":     ofNumber(math.Log2),
+	"log10":    ofNumber(math.Log10),
+	"sign":     ofNumber(sign),
+	"sqrt":     ofNumber(math.Sqrt),
+	"sin":      ofNumber(math.Sin),
+	"cos":      ofNumber(math.Cos),
+	"tan":      ofNumber(math.Tan),
+	"round":    {1, 2, round},
+	"pow":      ofNumbers(2, math.Pow),
+	"atan2":    ofNumbers(2, math.Atan2),
+	"least":    ofNumbers(many, math.Min),
+	"greatest": ofNumbers(many, math.Max),
 
-	"ifelse":  ofColumns(3, 3, ifElse),
-	"in":      ofColumns(2, maxExpression, isIn),
-	"missing": ofColumns(1, 1, isMissing),
-	"number":  ofColumns(1, 1, toNumber),
-	"text":    ofColumns(1, 1, func(c ...*Column) *Column { return Texts("", c[0].Texts()...) }),
+	"ifelse":   ofColumns(3, many, ifElse),
+	"in":       ofColumns(2, many, isIn),
+	"recode":   {3, many, recode},
+	"bin":      {3, many, bin},
+	"missing":  ofColumns(1, 1, isMissing),
+	"coalesce": ofColumns(2, many, coalesce),
+	"number":   ofColumns(1, 1, toNumber),
+	"text":     ofColumns(1, 1, toText),
 
 	"contains":  textTest(strings.Contains),
 	"hasPrefix": textTest(strings.HasPrefix),
 	"hasSuffix": textTest(strings.HasSuffix),
-	"extract":   {2, 2, extract},
+	"lower":     ofText(strings.ToLower),
+	"upper":     ofText(strings.ToUpper),
+	"trim":      ofText(strings.TrimSpace),
+	"length": ofColumns(1, 1, func(c ...*Column) *Column {
+		return &Column{numbers: c[0].mustBeText().mapWords(func(word string) float64 { return float64(utf8.RuneCountInString(word)) })}
+	}),
+	"matches": {2, 2, matches},
+	"extract": {2, 2, extract},
+	"replace": {3, 3, replace},
+	"split":   {3, 3, split},
+
+	"row":      {0, 0, rowInGroup},
+	"lag":      shift(1),
+	"lead":     shift(-1),
+	"filldown": fillFrom(slices.All[[]int32]),
+	"fillup":   fillFrom(slices.Backward[[]int32]),
+	"cumsum":   running(func(sum, v float64, _ int) float64 { return sum + v }),
+	"cummean":  running(func(mean, v float64, count int) float64 { return mean + (v-mean)/float64(count) }),
+	"cummin":   running(func(low, v float64, _ int) float64 { return min(low, v) }),
+	"cummax":   running(func(high, v float64, _ int) float64 { return max(high, v) }),
+	"rank":     {1, 1, rank},
+	"ntile":    {2, 2, ntile},
+	"zscore":   {1, 1, zScore},
 
 	"count":    {0, 1, count},
 	"distinct": {1, 1, distinct},
 	"first":    pick(func(rows []int32) int32 { return rows[0] }),
 	"last":     pick(func(rows []int32) int32 { return rows[len(rows)-1] }),
-	"sum":      summaryOfOne(floats.Sum),
-	"mean":     summaryOfOne(summary.Mean),
-	"median":   summaryOfOne(func(x []float64) float64 { return summary.Quantile(x, 0.5) }),
-	"min":      summaryOfOne(floats.Min),
-	"max":      summaryOfOne(floats.Max),
-	"sd":       summaryOfOne(summary.SD),
-	"sdpop":    summaryOfOne(summary.PopulationSD),
-	"sem":      summaryOfOne(summary.SEM),
+	"min":      extreme(-1),
+	"max":      extreme(1),
+	"any":      ofTruths(func(t total) bool { return t.sum > 0 }),
+	"all":      ofTruths(func(t total) bool { return t.sum == t.count }),
+	"sum":      ofTotal(func(t total) float64 { return t.sum }),
+	"mean":     ofTotal(total.mean),
+	"variance": ofSpread(func(squares, n float64) float64 { return squares / (n - 1) }),
+	"sd":       ofSpread(standardDeviation),
+	"sdpop":    ofSpread(func(squares, n float64) float64 { return math.Sqrt(squares / n) }),
+	"sem":      ofSpread(func(squares, n float64) float64 { return math.Sqrt(squares / (n - 1) / n) }),
+	"median":   {1, 1, func(e evaluator, args []operand) operand { return e.quantile(args[0], 0.5) }},
 	"quantile": {2, 2, quantile},
 	"cor":      summaryOfTwo(summary.Pearson),
 	"rmse":     summaryOfTwo(summary.RMSE),
@@ -85,10 +121,12 @@ func (x operand) word() string {
 	return x.Text(0)
 }
 
-func (c *Column) mustBeText() {
-	if c.kind != Text {
-		fail("%q holds %v values where text is needed; convert it with text(...)", c.name, c.kind)
+// integer returns an argument that must be a constant whole number, no lower than least.
+func (x operand) integer(least int) int {
+	if x.scope != perTable || x.kind != Number || x.Float(0) != math.Trunc(x.Float(0)) || x.Float(0) < float64(least) || x.Float(0) > MaxRows {
+		fail("%s must be a whole number from %d to %d", x.name, least, MaxRows)
 	}
+	return int(x.Float(0))
 }
 
 func ofColumns(least, most int, f func(...*Column) *Column) function {
@@ -99,17 +137,144 @@ func ofNumber(f func(float64) float64) function {
 	return ofColumns(1, 1, func(c ...*Column) *Column { return &Column{numbers: mapSlice(c[0].floats(), f)} })
 }
 
-func ifElse(c ...*Column) *Column {
-	conditions := c[0].truths()
-	rows := firstRows(len(conditions))
-	for i, condition := range conditions {
-		if math.IsNaN(condition) {
-			rows[i] = absent
-		} else if condition == 0 {
-			rows[i] += int32(len(rows))
+// ofNumbers applies f to the first two arguments, then to that result and the third, and so on.
+func ofNumbers(most int, f func(a, b float64) float64) function {
+	return ofColumns(2, most, func(c ...*Column) *Column {
+		result := c[0]
+		for _, next := range c[1:] {
+			result = zip(Number, result.floats(), next.floats(), f)
+		}
+		return result
+	})
+}
+
+func sign(v float64) float64 {
+	if v == 0 || math.IsNaN(v) {
+		return v
+	}
+	return math.Copysign(1, v)
+}
+
+// round takes halves away from zero.
+func round(_ evaluator, args []operand) operand {
+	decimals := 0
+	if len(args) == 2 {
+		decimals = args[1].integer(-300)
+	}
+	scale := math.Pow10(max(decimals, -decimals))
+	return operand{&Column{numbers: mapSlice(args[0].floats(), func(v float64) float64 {
+		switch {
+		case decimals < 0:
+			return math.Round(v/scale) * scale
+		case math.Abs(v*scale) < largestExact:
+			return math.Round(v*scale) / scale
+		}
+		return v
+	})}, args[0].scope}
+}
+
+// choose takes each row's value from the column that which names, or none if that is absent.
+func choose(columns []*Column, which func(row int) int) *Column {
+	rows := firstRows(columns[0].Len())
+	all := concat("", columns...)
+	for row := range rows {
+		if i := which(row); i == absent {
+			rows[row] = absent
+		} else {
+			rows[row] += int32(i * len(rows))
 		}
 	}
-	return concat("", c[1], c[2]).take(rows)
+	return all.take(rows)
+}
+
+func ifElse(c ...*Column) *Column {
+	if len(c)%2 == 0 {
+		fail("ifelse takes pairs of a condition and a value, and then the value for all other rows, which may be NA")
+	}
+	var conditions [][]float64
+	var values []*Column
+	for ; len(c) > 1; c = c[2:] {
+		conditions, values = append(conditions, c[0].truths()), append(values, c[1])
+	}
+	return choose(append(values, c[0]), func(row int) int {
+		for i, condition := range conditions {
+			if math.IsNaN(condition[row]) {
+				return absent
+			} else if condition[row] == 1 {
+				return i
+			}
+		}
+		return len(conditions)
+	})
+}
+
+func coalesce(c ...*Column) *Column {
+	return choose(c, func(row int) int { return slices.IndexFunc(c, func(c *Column) bool { return !c.IsMissing(row) }) })
+}
+
+// recode replaces the listed values. Others stay, unless a last argument says what they become.
+func recode(e evaluator, args []operand) operand {
+	x, otherwise := args[0], args[0]
+	if args = args[1:]; len(args)%2 == 1 {
+		otherwise, args = args[len(args)-1], args[:len(args)-1]
+	}
+	var from, to []*Column
+	for i, arg := range args {
+		if arg.scope != perTable {
+			fail("recode takes constants as old and new values, not %s; ifelse takes columns", arg.name)
+		}
+		if i%2 == 0 {
+			from = append(from, arg.Column)
+		} else {
+			to = append(to, arg.Column)
+		}
+	}
+	old, replacements := concat(from[0].name, from...), concat(to[0].name, to...)
+	if New(old).Distinct().DropMissing().rows < old.Len() {
+		fail("the old values in %q must be distinct and not missing; coalesce replaces missing values", e.source)
+	}
+	return e.elementwise([]operand{x, otherwise}, func(c ...*Column) *Column {
+		_, places := match(New(c[0]), New(old.Named(c[0].name)), []string{c[0].name}).pairs(true)
+		others := firstRows(len(places))
+		for row, place := range places {
+			if place != absent || c[0].IsMissing(row) {
+				others[row] = absent
+			}
+		}
+		kept := c[1].take(others)
+		if row := slices.IndexFunc(others, func(row int32) bool { return row != absent && !kept.IsMissing(int(row)) }); row >= 0 &&
+			kept.kind != replacements.kind && !replacements.allMissing() {
+			fail("%q leaves %q among %v values; list it, or end with a value for all others, such as NA", e.source, spell.Clip(kept.Text(row)), replacements.kind)
+		}
+		return coalesce(replacements.take(places), kept)
+	})
+}
+
+// bin names the interval that holds each number. Each includes its lower edge, and the last both.
+func bin(_ evaluator, args []operand) operand {
+	var edges []float64
+	var labels []string
+	for i, edge := range args[1:] {
+		if edge.scope != perTable || edge.kind != Number || edge.IsMissing(0) || i > 0 && edge.Float(0) <= edges[i-1] {
+			fail("the edges of bins are rising numbers, and %s is not the next", edge.name)
+		}
+		if edges = append(edges, edge.Float(0)); i > 0 {
+			labels = append(labels, "["+args[i].Text(0)+", "+edge.Text(0)+")")
+		}
+	}
+	last := len(labels) - 1
+	labels[last] = strings.TrimSuffix(labels[last], ")") + "]"
+	codes := mapSlice(args[0].floats(), func(v float64) int32 {
+		above, onEdge := slices.BinarySearch(edges, v)
+		switch {
+		case onEdge:
+			return int32(min(above, last))
+		case above == len(edges):
+			return absent
+		}
+		return int32(above - 1)
+	})
+	return operand{&Column{kind: Text, codes: codes, words: labels, ordered: true}, args[0].scope}
 }
 
 func isIn(c ...*Column) *Column {
@@ -121,131 +286,5 @@ func isIn(c ...*Column) *Column {
 }
 
 func isMissing(c ...*Column) *Column {
-	return Bools("", mapSlice(firstRows(c[0].Len()), func(row int32) bool { return c[0].IsMissing(int(row)) })...)
-}
-
-func toNumber(c ...*Column) *Column {
-	x := c[0]
-	if x.kind != Text {
-		return &Column{numbers: x.numbers}
-	}
-	numbers := x.mapWords(func(word string) float64 {
-		number, _ := parseNumber(word)
-		return number
-	})
-	for row, number := range numbers {
-		if math.IsNaN(number) && !x.IsMissing(row) {
-			fail("%q in row %d of %s is not a number", spell.Clip(x.Text(row)), row, x.name)
-		}
-	}
-	return &Column{numbers: numbers}
-}
-
-func textTest(holds func(text, part string) bool) function {
-	return function{2, 2, func(_ evaluator, args []operand) operand {
-		x, part := args[0], args[1].word()
-		x.mustBeText()
-		numbers := x.mapWords(func(word string) float64 { return truth(holds(word, part)) })
-		return operand{&Column{kind: Bool, numbers: numbers}, x.scope}
-	}}
-}
-
-// extract gives the pattern's last parenthesised part, or the whole match if it has none.
-func extract(_ evaluator, args []operand) operand {
-	x := args[0]
-	x.mustBeText()
-	pattern, err := regexp.Compile(args[1].word())
-	if err != nil {
-		fail("%v", err)
-	}
-	parts := mapSlice(x.words, func(word string) string {
-		if found := pattern.FindStringSubmatch(word); found != nil {
-			return found[len(found)-1]
-		}
-		return ""
-	})
-	return operand{Texts("", parts...).take(x.codes), x.scope}
-}
-
-// eachGroup calls f with each group's rows in which no argument is missing.
-func (e evaluator) eachGroup(args []operand, f func(group int, columns []*Column, rows []int32)) {
-	columns := mapSlice(args, func(x operand) *Column { return e.spread(x, perRow) })
-	members := e.members()
-	var rows []int32
-	for group := range e.Len() {
-		rows = append(rows[:0], members.of(group)...)
-		for _, c := range columns {
-			rows = slices.DeleteFunc(rows, func(row int32) bool { return c.IsMissing(int(row)) })
-		}
-		f(group, columns, rows)
-	}
-}
-
-func count(e evaluator, args []operand) operand {
-	counts := make([]int, e.Len())
-	e.eachGroup(args, func(group int, _ []*Column, rows []int32) { counts[group] = len(rows) })
-	return operand{Ints("", counts...), perGroup}
-}
-
-func distinct(e evaluator, args []operand) operand {
-	x := e.spread(args[0], perRow)
-	counts := make([]int, e.Len())
-	for _, row := range partitionBy(x.Len(), append(slices.Clone(e.keys), x)).firsts {
-		if !x.IsMissing(int(row)) {
-			counts[e.partition().ids[row]]++
-		}
-	}
-	return operand{Ints("", counts...), perGroup}
-}
-
-func pick(choose func(rows []int32) int32) function {
-	return function{1, 1, func(e evaluator, args []operand) operand {
-		chosen := slices.Repeat([]int32{absent}, e.Len())
-		e.eachGroup(args, func(group int, _ []*Column, rows []int32) {
-			if len(rows) > 0 {
-				chosen[group] = choose(rows)
-			}
-		})
-		return operand{e.spread(args[0], perRow).take(chosen), perGroup}
-	}}
-}
-
-// reduce gives f the complete values of each group, which it may reorder. A group without any
-// has a missing summary.
-func (e evaluator) reduce(args []operand, f func(values [][]float64) float64) operand {
-	results := blank("", Number, e.Len())
-	values := make([][]float64, len(args))
-	e.eachGroup(args, func(group int, columns []*Column, rows []int32) {
-		for i, c := range columns {
-			numbers := c.floats()
-			values[i] = values[i][:0]
-			for _, row := range rows {
-				values[i] = append(values[i], numbers[row])
-			}
-		}
-		if len(rows) > 0 {
-			results.numbers[group] = f(values)
-		}
-	})
-	return operand{results, perGroup}
-}
-
-func summaryOfOne(f func([]float64) float64) function {
-	return function{1, 1, func(e evaluator, args []operand) operand {
-		return e.reduce(args, func(values [][]float64) float64 { return f(values[0]) })
-	}}
-}
-
-func summaryOfTwo(f func(x, y []float64) float64) function {
-	return function{2, 2, func(e evaluator, args []operand) operand {
-		return e.reduce(args, func(values [][]float64) float64 { return f(values[0], values[1]) })
-	}}
-}
-
-func quantile(e evaluator, args []operand) operand {
-	p := args[1]
-	if p.scope != perTable || p.kind != Number || p.IsMissing(0) || p.Float(0) < 0 || p.Float(0) > 1 {
-		fail("a quantile is a number from 0 to 1, not %s", p.name)
-	}
-	return e.reduce(args[:1], func(values [][]float64) float64 { return summary.Quantile(values[0], p.Float(0)) })
+	return &Column{kind: Bool, numbers: mapSlice(firstRows(c[0].Len()), func(row int32) float64 { return truth(c[0].IsMissing(int(row))) })}
 }

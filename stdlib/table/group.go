@@ -26,7 +26,7 @@ func (t *Table) GroupBy(keys ...string) *Groups {
 func (g *Groups) Len() int { return len(g.partition().firsts) }
 
 // Keys returns the key columns, with one row for each group.
-func (g *Groups) Keys() *Table { return New(g.keys...).take(g.partition().firsts) }
+func (g *Groups) Keys() *Table { return New(g.keys...).take(g.partition().firsts).from(g.table) }
 
 // Tables returns the rows of each group, in the order of [Groups.Keys].
 func (g *Groups) Tables() []*Table {
@@ -42,16 +42,20 @@ func (g *Groups) Tables() []*Table {
 //
 //	t.GroupBy("observer").Summarise("rating", "mean(rating)", "trials", "count()")
 func (g *Groups) Summarise(name, expression string, more ...string) *Table {
-	columns := g.Keys().columns
-	for _, d := range definitions(name, expression, more) {
+	keys, all := g.Keys(), definitions(name, expression, more)
+	columns := make([]*Column, len(all))
+	eachOf(all, func(i int, d definition) {
 		result := g.evaluate(d.expression)
 		if result.scope == perRow {
 			fail("%q gives a value for each row; reduce it with a summary such as mean(...)", d.expression)
 		}
-		columns = append(columns, g.spread(result, perGroup).Named(d.name))
-	}
-	return New(columns...)
+		columns[i] = g.spread(result, perGroup).Named(d.name)
+	})
+	return New(append(keys.columns, columns...)...).from(g.table)
 }
+
+// Count returns each combination of values in the key columns, with its number of rows in a column n.
+func (t *Table) Count(keys ...string) *Table { return t.GroupBy(keys...).Summarise("n", "count()") }
 
 // Derive is like [Table.Derive], but a summary in the expression is taken over the row's own group.
 //
@@ -77,9 +81,9 @@ func (g *Groups) Apply(f func(*Table) *Table) *Table {
 	keys := g.Keys()
 	results := mapSlice(g.Tables(), f)
 	for i, result := range results {
-		results[i] = keys.Take(i).repeat(result.rows).Put(result.columns...)
+		results[i] = keys.Take(i).repeat(result.rows).Put(result.columns...).from(result)
 	}
-	return Stack(results...)
+	return Stack(results...).from(g.table)
 }
 
 func (t *Table) repeat(n int) *Table {
@@ -100,14 +104,23 @@ func (t *Table) Summarise(name, expression string, more ...string) *Table {
 // missing value), the operators + - * / % == != < <= > >= && || !, and these functions:
 //
 //	col("any name")       a column whose name is not a Go name; a.b is the column "a.b"
-//	abs ceil exp floor log log2 log10 round sqrt    of one number; also pow(x, y)
-//	ifelse(condition, a, b)   in(x, a, b, ...)   missing(x)   number(x)   text(x)
-//	contains(s, part)   hasPrefix(s, start)   hasSuffix(s, end)   extract(s, "regexp")
+//	abs ceil exp floor log log2 log10 sign sqrt sin cos tan    of one number
+//	round(x)   round(x, decimals)   pow(x, y)   atan2(y, x)   least(a, b, ...)   greatest(a, b, ...)
+//	ifelse(condition, a, b)   ifelse(condition, a, condition, b, ..., otherwise)   in(x, a, b, ...)
+//	recode(x, old, new, ...)   recode(x, old, new, ..., otherwise)   bin(x, edge, edge, ...)
+//	missing(x)   coalesce(a, b, ...)   number(x)   text(x)
+//	contains(s, part)   hasPrefix(s, start)   hasSuffix(s, end)   lower upper trim length
+//	matches(s, "regexp")   extract(s, "regexp")   replace(s, "regexp", "new")   split(s, "_", index)
 //
-// and summaries, which reduce all rows (or a group's) to one value and skip missing values:
+// these, which go through all rows (or a group's) in order:
 //
-//	count() count(x) distinct(x) first(x) last(x)
-//	sum mean median min max sd sdpop sem    of one column; also quantile(x, p)
+//	row()   lag(x)   lag(x, n)   lead(x)   lead(x, n)   filldown(x)   fillup(x)
+//	cumsum cummean cummin cummax rank zscore    of one column; also ntile(x, n)
+//
+// and summaries, which reduce them to one value and skip missing values:
+//
+//	count() count(x) distinct(x) first(x) last(x) any(condition) all(condition)
+//	sum mean median min max sd sdpop sem variance    of one column; also quantile(x, p)
 //	cor(x, y)   rmse(observed, predicted)   r2(observed, predicted)
 //
 // Division is never of integers: 1/2 is 0.5. Booleans count as 0 and 1, and + joins text. A missing

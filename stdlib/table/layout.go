@@ -1,81 +1,109 @@
 package table
 
 import (
-	"encoding/csv"
+	"cmp"
 	"errors"
-	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 )
 
 // sampleSize is the number of records from which a file's layout is worked out.
 const sampleSize = 200
 
-// A record is a row of a file that is not empty.
-type record struct {
-	fields []string // trimmed
-	line   int
-	extent int // the number of fields up to the last one that is not empty
+// A layout is where the table lies in a source, and what its first rows suggest.
+type layout struct {
+	source
+	separator byte
+	headings  []heading
+	chunks    []chunk // of the rows
+	meantLast bool    // the last row has quotes to say that it is no row of totals
+	cutShort  bool    // the last row alone lacks fields, and its line has no end
+
+	columns, lacking []*rawColumn // for each heading, nil if it has no name; and those of other files
+	rows             int
 }
 
-// A recordReader gives a file's records, from a given line on.
-type recordReader struct {
-	csv     *csv.Reader
-	skipped int
+// A heading is a column of one file.
+type heading struct {
+	name            string // empty if the column is to have no values
+	numbers, others bool   // what its first rows hold
+	text            bool   // its quotes say that it is text
 }
 
-func newRecordReader(text string, separator rune, skip int) recordReader {
-	for line := 0; line < skip && text != ""; line++ {
-		_, text, _ = strings.Cut(text, "\n")
+var excelSeparatorLine = regexp.MustCompile(`\A"?sep=([\t -!#-~])"?[\r\n]`)
+
+func findLayout(from source, settings readSettings) (*layout, error) {
+	chunks, err := from.cut()
+	if err != nil {
+		return nil, err
 	}
-	reader := csv.NewReader(strings.NewReader(text))
-	reader.Comma = separator
-	reader.FieldsPerRecord = -1
-	reader.TrimLeadingSpace = separator != '\t'
-	reader.ReuseRecord = true
-	return recordReader{reader, skip}
-}
-
-// next returns a record whose fields last until the next call, or io.EOF.
-func (r recordReader) next() (record, error) {
-	for {
-		fields, err := r.csv.Read()
-		if cause, ok := errors.AsType[*csv.ParseError](err); ok {
-			return record{}, fmt.Errorf(`line %d: %w; put the field in quotes, and double each quote inside it`,
-				cause.StartLine+r.skipped, cause.Err)
-		} else if err != nil {
-			return record{}, err
+	head, err := headOf(from, chunks, settings.skip)
+	if err != nil {
+		return nil, err
+	}
+	top, skip := scanner{text: head, separator: byte(settings.separator)}, settings.skip
+	if found := excelSeparatorLine.FindStringSubmatch(head); found != nil {
+		top.separator, skip = found[1][0], max(skip, 1)
+	}
+	for ; skip > 0 && !top.done(); skip-- {
+		top.at += afterLine(head[top.at:])
+	}
+	if top.separator == 0 {
+		top.separator = findSeparator(top)
+	}
+	records, err := top.records(sampleSize)
+	if len(records) == 0 && (err != nil || settings.header == nil) {
+		return nil, cmp.Or(err, errors.New("there is no table: the file is empty"))
+	}
+	header := record{fields: settings.header, extent: len(settings.header), to: top.at}
+	if settings.header == nil {
+		if settings.skip < 0 {
+			records = withoutPreamble(records)
 		}
-		extent := 0
-		for i, field := range fields {
-			if fields[i] = strings.TrimSpace(field); fields[i] != "" {
-				extent = i + 1
-			}
-		}
-		if extent > 0 {
-			line, _ := r.csv.FieldPos(0)
-			return record{fields, line + r.skipped, extent}, nil
+		header, records = records[0], records[1:]
+	}
+	if settings.rows >= 0 {
+		records = records[:min(len(records), settings.rows)]
+	}
+	l := &layout{source: from, separator: top.separator}
+	if l.headings, err = headingsOf(header, records, top.separator, settings); err != nil {
+		return nil, err
+	}
+	l.start += header.to
+	if settings.rows < 0 {
+		if err := l.dropFooter(); err != nil {
+			return nil, err
 		}
 	}
+	l.keep(chunks, 1+countLineEnds(head[:header.to]))
+	return l, nil
 }
 
-// sample returns the first records, up to any that cannot be read.
-func (r recordReader) sample() (records []record, err error) {
-	for len(records) < sampleSize {
-		next, err := r.next()
-		if errors.Is(err, io.EOF) {
+// headOf returns enough whole lines to sample, after some that are skipped.
+func headOf(from source, chunks []chunk, skip int) (string, error) {
+	end, sampled := from.start, 0
+	for _, c := range chunks {
+		if c.line-sampleSize > skip && sampled > 0 || sampled > maxRecordSize {
 			break
-		} else if err != nil {
-			return records, err
 		}
-		next.fields = slices.Clone(next.fields)
-		records = append(records, next)
+		if end = c.to; c.line+c.lines > skip {
+			sampled += c.to - c.from
+		}
 	}
-	return records, nil
+	return from.read(from.start, end, new([]byte))
+}
+
+// keep takes what lies between the header and the footer, starting on the given line.
+func (l *layout) keep(chunks []chunk, line int) {
+	for _, c := range chunks {
+		if c.from < l.start {
+			c.from, c.line, c.lines = l.start, line, c.line+c.lines-line
+		}
+		if c.to = min(c.to, l.end); c.from < c.to {
+			l.chunks = append(l.chunks, c)
+		}
+	}
 }
 
 // commonest returns the most frequent size among records, the largest of any that tie, and its count.
@@ -90,125 +118,69 @@ func commonest(records []record, size func(record) int) (value, count int) {
 	return value, count
 }
 
+// separators are those that are looked for. The comma loses a tie, since it also occurs in numbers and prose.
+const separators = "\t;,|"
+
 // findSeparator picks the separator that cuts the most records into the same number of fields.
-// The comma loses a tie, since it also occurs in numbers and prose.
-func findSeparator(text string, skip int) rune {
-	best, bestCount := ',', 0
-	for _, separator := range "\t;,|" {
-		records, _ := newRecordReader(text, separator, skip).sample()
+// Failing those, spaces separate if they cut every row into several numbers.
+func findSeparator(top scanner) byte {
+	best, bestScore := byte(0), 0
+	for _, top.separator = range []byte(separators) {
+		if strings.IndexByte(top.text, top.separator) < 0 {
+			continue
+		}
+		records, _ := top.records(sampleSize)
 		width, count := commonest(records, func(r record) int { return len(r.fields) })
-		if width > 1 && count > bestCount {
-			best, bestCount = separator, count
+		score := 2 * count
+		if slices.ContainsFunc(records, func(r record) bool { return r.strayQuotes }) {
+			score--
+		}
+		if width > 1 && score > bestScore {
+			best, bestScore = top.separator, score
 		}
 	}
-	return best
+	if best != 0 {
+		return best
+	}
+	top.separator = ' '
+	records, _ := top.records(sampleSize)
+	records = slices.DeleteFunc(records, isComment)
+	if len(records) > 1 && !slices.ContainsFunc(records[1:], func(r record) bool { return countNumbers(r.fields) < 2 }) {
+		return ' '
+	}
+	return ','
 }
 
-// A layout is where the table lies in a file.
-type layout struct {
-	separator rune
-	names     []string // empty for a column without a heading
-	rest      recordReader
-}
-
-var excelSeparatorLine = regexp.MustCompile(`\A"?sep=([^\n])"?\n`)
-
-func findLayout(text string, settings readSettings) (layout, error) {
-	separator, skip := settings.separator, max(settings.skip, 0)
-	if found := excelSeparatorLine.FindStringSubmatch(text); found != nil {
-		separator, skip = []rune(found[1])[0], max(skip, 1)
-	}
-	if separator == 0 {
-		separator = findSeparator(text, skip)
-	}
-	if settings.header != nil {
-		return layout{separator, slices.Clone(settings.header), newRecordReader(text, separator, skip)}, nil
-	}
-	records, err := newRecordReader(text, separator, skip).sample()
-	if len(records) == 0 {
-		if err == nil {
-			err = errors.New("there is no table: the file is empty")
+func countNumbers(cells []string) int {
+	count := 0
+	for _, cell := range cells {
+		if classify(cell).form.hasDigits() {
+			count++
 		}
-		return layout{}, err
 	}
-	if settings.skip < 0 {
-		records = records[preambleLength(records):]
-	}
-	rest := newRecordReader(text, separator, records[0].line-1)
-	if _, err := rest.next(); err != nil {
-		return layout{}, err
-	}
-	names, err := headings(records, separator, settings.skip >= 0)
-	return layout{separator, names, rest}, err
+	return count
 }
 
-// preambleLength counts the records above the header: titles, which fill one cell, and notes that
-// are narrower than the table and set off from it by an empty line.
-func preambleLength(records []record) int {
-	usual, _ := commonest(records, func(r record) int { return r.extent })
-	firstFull := slices.IndexFunc(records, func(r record) bool { return r.extent >= usual })
+func isComment(r record) bool { return strings.HasPrefix(r.fields[0], "#") && !r.quoted[0] }
+
+// withoutPreamble drops the records above the header: comments, titles, which fill one cell, and
+// notes that are narrower than the table and set off from it by an empty line.
+func withoutPreamble(records []record) []record {
+	usual, _ := commonest(slices.DeleteFunc(slices.Clone(records), isComment), func(r record) int { return r.extent })
+	for len(records) > 1 && isComment(records[0]) && (records[0].fields[0] == "#" || strings.HasPrefix(records[0].fields[0], "# ")) {
+		if first, next := &records[0], records[1]; !isComment(next) && (first.extent >= usual && countNumbers(next.fields) > 0 || len(records) == 2) {
+			if first.extent > usual && first.fields[0] == "#" { // NumPy's header, between spaces
+				first.fields, first.quoted, first.extent = first.fields[1:], first.quoted[1:], first.extent-1
+			}
+			return records
+		}
+		records = records[1:]
+	}
 	length := 0
-	for i, r := range records[:firstFull] {
-		lastLine := r.line + strings.Count(strings.Join(r.fields, ""), "\n")
-		if i == length && r.extent == 1 || records[i+1].line > lastLine+1 {
+	for i := range max(0, slices.IndexFunc(records, func(r record) bool { return r.extent >= usual })) {
+		if i == length && records[i].extent == 1 || records[i+1].afterGap {
 			length = i + 1
 		}
 	}
-	return length
-}
-
-// headings returns the names in the first record. Unless the caller chose that record, it must
-// look like a header.
-func headings(records []record, separator rune, chosen bool) ([]string, error) {
-	header := records[0]
-	names := header.fields[:header.extent]
-	if len(names) > MaxColumns {
-		return nil, fmt.Errorf("line %d has %d columns, and the limit is %d", header.line, len(names), MaxColumns)
-	}
-	if number, found := numberInData(names, records[1:]); found && !chosen {
-		return nil, fmt.Errorf(`line %d has numbers, such as %q, where the names of columns should be; give table.Header("a", "b", ...) if there is no header, or table.Skip(%d) if this is it`,
-			header.line, spell.Clip(number), header.line-1)
-	}
-	if len(records) > 1 && len(header.fields) > len(records[1].fields) {
-		names = rejoinBrackets(names, separator)
-	}
-	if names[0] == "" {
-		names[0] = "index" // as pandas and R leave their row labels
-	}
-	return mapSlice(names, unescapeFormula), nil
-}
-
-// numberInData returns a number among the names, and whether they look like a row of data: they
-// have no word, or beside a number a word that recurs in its own column.
-func numberInData(names []string, below []record) (number string, found bool) {
-	words, recurs := false, false
-	for i, name := range names {
-		switch {
-		case name == "":
-		case classify(name).form != word:
-			number = name
-		default:
-			words = true
-			recurs = recurs || slices.ContainsFunc(below, func(r record) bool { return i < len(r.fields) && r.fields[i] == name })
-		}
-	}
-	return number, number != "" && (!words || recurs)
-}
-
-// rejoinBrackets mends names such as "id (two digits, e.g. 01)", which PsychoPy writes without quotes.
-func rejoinBrackets(pieces []string, separator rune) []string {
-	var names []string
-	open := 0
-	for _, piece := range pieces {
-		if open > 0 {
-			names[len(names)-1] += string(separator) + " " + piece
-		} else {
-			names = append(names, piece)
-		}
-		open = max(0, open+strings.Count(piece, "(")-strings.Count(piece, ")"))
-	}
-	if open > 0 {
-		return pieces
-	}
-	return names
+	return records[length:]
 }

@@ -3,58 +3,168 @@ package table
 import (
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-// parseNumber reads a number with a decimal point, or returns NaN and false.
-// Go's other spellings, such as 0x1p4 and 1_000, are labels in a data file.
-func parseNumber(text string) (float64, bool) {
-	if rest, ok := strings.CutPrefix(text, "−"); ok {
-		text = "-" + rest
-	}
-	// The first test spares most words the cost of an error.
-	if text == "" || strings.IndexByte("0123456789+-.iI", text[0]) < 0 || strings.ContainsAny(text, "xX_") {
-		return math.NaN(), false
-	}
-	number, err := strconv.ParseFloat(text, 64)
-	if err != nil {
-		return math.NaN(), false
-	}
-	return number, true
-}
-
 // A form is how a cell is written.
-type form int
+type form uint8
 
 const (
-	word      form = iota
-	id             // digits that a number would not keep: 007, or more than 15 of them
-	whole          // a number without a decimal mark
-	withPoint      // 1.5
-	withComma      // 1,5
+	word        form = iota
+	nothing          // missing in a column of any kind
+	placeholder      // missing among numbers or booleans, but it could be a label among text
+	boolean
+	id        // digits that a number would not keep: 007, or beyond 2⁵³
+	whole     // a number without a decimal mark
+	withPoint // 1.5
+	withComma // 1,5
+	forms
 )
+
+func (f form) isNumber() bool    { return f >= whole }
+func (f form) hasDigits() bool   { return f >= id }
+func (f form) fitsNumbers() bool { return f.isNumber() || f == nothing || f == placeholder }
 
 type parsedCell struct {
 	form   form
 	number float64
 }
 
-// thousands matches a number whose mark could as well separate thousands.
-var thousands = regexp.MustCompile(`^[-+−]?[1-9]\d{0,2}[.,]\d{3}$`)
-
 func classify(cell string) parsedCell {
-	const exactDigits = 15
-	number, ok := parseNumber(strings.Replace(cell, ",", ".", 1))
-	switch {
-	case !ok:
-		return parsedCell{word, number}
-	case strings.Contains(cell, "."):
-		return parsedCell{withPoint, number}
-	case strings.Contains(cell, ","):
-		return parsedCell{withComma, number}
-	case (cell[0] == '0' && len(cell) > 1 || len(cell) > exactDigits) && strings.Trim(cell, "0123456789") == "":
-		return parsedCell{id, number}
+	if value, ok := shortNumber(cell); ok {
+		return value
 	}
-	return parsedCell{whole, number}
+	switch cell {
+	case "", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>":
+		return parsedCell{nothing, math.NaN()}
+	// "none" is not one of these: beside 1 and 2 it is as often a level of a factor.
+	case "None", "null", "NULL", "na", "n.a.", "NAN", "-nan", "undefined", ".", "--", "[]":
+		return parsedCell{placeholder, math.NaN()}
+	}
+	if len(cell) <= len("false") && (strings.EqualFold(cell, "true") || strings.EqualFold(cell, "false")) {
+		return parsedCell{boolean, truth(len(cell) == len("true"))}
+	}
+	if number, ok := parseNumber(cell); ok {
+		if strings.IndexByte(cell, '.') >= 0 {
+			return parsedCell{withPoint, number}
+		}
+		if unsigned := strings.TrimLeft(cell, "+-−"); strings.Trim(unsigned, "0123456789") == "" {
+			if size, _ := strconv.ParseUint(unsigned, 10, 64); size > largestExact || cell[0] == '0' && len(cell) > 1 {
+				return parsedCell{id, number}
+			}
+		}
+		return parsedCell{whole, number}
+	}
+	if mayBeNumber(cell) && strings.Count(cell, ",") == 1 {
+		if number, ok := parseNumber(strings.Replace(cell, ",", ".", 1)); ok {
+			return parsedCell{withComma, number}
+		}
+	}
+	return parsedCell{word, math.NaN()}
+}
+
+// classify also knows the caller's missing values, and thousands separators if the decimal mark is set.
+func (s *readSettings) classify(cell string) parsedCell {
+	if slices.Contains(s.missing, cell) {
+		return parsedCell{nothing, math.NaN()}
+	}
+	value := classify(cell)
+	if s.decimal != 0 && (value.form == word || value.form == formWith(otherMark(s.decimal))) && mayBeNumber(cell) {
+		if plain, ok := ungrouped(cell, s.decimal); ok {
+			return classify(plain)
+		}
+	}
+	return value
+}
+
+func otherMark(mark rune) rune { return '.' + ',' - mark }
+
+func formWith(mark rune) form {
+	if mark == ',' {
+		return withComma
+	}
+	return withPoint
+}
+
+var grouped = regexp.MustCompile(`^([-+−]?[1-9]\d{0,2}(?:([., '’\x{202f}])\d{3})+)([.,]\d+)?$`)
+
+// ungrouped takes the thousands separators out of a number with that decimal mark.
+func ungrouped(cell string, mark rune) (string, bool) {
+	integer, fraction, hasMark := strings.Cut(cell, string(mark))
+	found := grouped.FindStringSubmatch(integer)
+	if found == nil || found[3] != "" {
+		return "", false
+	}
+	if integer = strings.ReplaceAll(integer, found[2], ""); hasMark {
+		return integer + string(mark) + fraction, true
+	}
+	return integer, true
+}
+
+// mayBeThousands reports whether the mark in a number such as 1.234 could as well separate thousands.
+func mayBeThousands(number string) bool {
+	mark := len(number) - 4
+	if mark < 1 || number[mark] != '.' && number[mark] != ',' || strings.ContainsAny(number[mark:], "eE") {
+		return false
+	}
+	integer := strings.TrimLeft(number[:mark], "+-−")
+	return integer != "" && len(integer) <= 3 && integer[0] != '0'
+}
+
+var powersOfTen = [16]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+
+// shortNumber reads the commonest cells, of at most 15 digits and a mark. The digits and the power
+// of ten are both exact, so their quotient is rounded correctly (Clinger, 1990).
+func shortNumber(cell string) (parsedCell, bool) {
+	sign := 1.0
+	if len(cell) > 1 && cell[0] == '-' {
+		sign, cell = -1, cell[1:]
+	}
+	if len(cell) == 0 || len(cell) > 15 {
+		return parsedCell{}, false
+	}
+	var digits int64
+	i := 0
+	for ; i < len(cell) && cell[i]-'0' <= 9; i++ {
+		digits = 10*digits + int64(cell[i]-'0')
+	}
+	if i == len(cell) {
+		return parsedCell{whole, sign * float64(digits)}, cell[0] != '0' || i == 1
+	}
+	mark, decimals := cell[i], cell[i+1:]
+	if i == 0 || mark != '.' && mark != ',' {
+		return parsedCell{}, false
+	}
+	for _, c := range []byte(decimals) {
+		if c-'0' > 9 {
+			return parsedCell{}, false
+		}
+		digits = 10*digits + int64(c-'0')
+	}
+	return parsedCell{formWith(rune(mark)), sign * float64(digits) / powersOfTen[len(decimals)&15]}, decimals != "" || mark == '.'
+}
+
+// mayBeNumber spares most words the cost of an error from strconv.
+func mayBeNumber(text string) bool {
+	return text != "" && (text[0]-'0' <= 9 || strings.IndexByte("+-.,", text[0]) >= 0 || strings.HasPrefix(text, "−") ||
+		len(text) >= 3 && strings.EqualFold(text[:3], "inf"))
+}
+
+// parseNumber reads a number with a decimal point, or returns NaN and false.
+// Go's other spellings, such as 0x1p4 and 1_000, are labels in a data file.
+func parseNumber(text string) (float64, bool) {
+	if !mayBeNumber(text) || strings.IndexByte(text, '_') >= 0 || strings.IndexByte(text, 'x') >= 0 || strings.IndexByte(text, 'X') >= 0 ||
+		strings.IndexByte(text, ',') >= 0 {
+		return math.NaN(), false
+	}
+	if rest, ok := strings.CutPrefix(text, "−"); ok {
+		text = "-" + rest
+	}
+	number, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		return math.NaN(), false
+	}
+	return number, true
 }

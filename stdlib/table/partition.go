@@ -1,6 +1,11 @@
 package table
 
-import "math"
+import (
+	"math"
+	"slices"
+
+	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
+)
 
 // A partition assigns rows to groups, numbered in order of first appearance.
 type partition struct {
@@ -11,112 +16,205 @@ type partition struct {
 // partitionBy groups rows that agree in every key. Missing values agree with each other.
 // Without keys there is one group, even of no rows.
 func partitionBy(rows int, keys []*Column) partition {
-	p := partition{ids: make([]int32, rows), firsts: []int32{0}}
-	if rows == 0 {
-		p.firsts[0] = absent
+	if len(keys) == 0 {
+		return partition{allocate[int32](rows), []int32{int32(min(0, rows-1))}}
 	}
-	for _, key := range keys {
-		p.refine(key.encode())
+	c := encodeAll(keys, mapSlice(keys, func(key *Column) *Column { return &Column{kind: key.kind} }))
+	p := partition{ids: c.codes, firsts: allocate[int32](min(rows, c.count+1))}
+	if c.borrowed {
+		p.ids = allocate[int32](rows)
 	}
+	// Once every code has appeared, the order of the remaining rows does not matter.
+	next := allocate[int32](c.count + 1) // for each code plus one, its group plus one
+	groups, row := int32(0), 0
+	for unseen := c.count + int(truth(c.gaps)); row < rows && unseen > 0; row++ {
+		group := &next[c.codes[row]+1]
+		if *group == 0 {
+			p.firsts[groups] = int32(row)
+			groups++
+			unseen--
+			*group = groups
+		}
+		p.ids[row] = *group - 1
+	}
+	parallel.Spans(rows-row, grain, func(from, to int) {
+		ids := p.ids[row+from : row+to]
+		for i, code := range c.codes[row+from : row+to] {
+			ids[i] = next[code+1] - 1
+		}
+	})
+	p.firsts = p.firsts[:groups]
 	return p
 }
 
-// refine splits each group by a code that runs from -1 to count-1.
-func (p *partition) refine(codes []int32, count int) {
-	width := count + 1
-	cells := len(p.firsts) * width
-	p.firsts = nil
-	// Both tables hold a group's number plus one, so that zero means not yet seen.
-	var dense []int32
-	sparse := map[int]int32{}
-	if cells <= denseLimit(len(codes)) {
-		dense = make([]int32, cells)
-	}
-	for row, code := range codes {
-		cell := int(p.ids[row])*width + int(code) + 1
-		var seen int32
-		if dense != nil {
-			seen = dense[cell]
-		} else {
-			seen = sparse[cell]
-		}
-		if seen == 0 {
-			p.firsts = append(p.firsts, int32(row))
-			seen = int32(len(p.firsts))
-			if dense != nil {
-				dense[cell] = seen
-			} else {
-				sparse[cell] = seen
-			}
-		}
-		p.ids[row] = seen - 1
-	}
+// A coding gives equal keys equal codes, from -1 to count-1. It codes the keys of one table, and in
+// the same way those of another, which are looked up in the first: one that is not there gets
+// a code that no complete key of the first has.
+type coding struct {
+	codes, others []int32
+	count         int
+	gaps          bool // some code may be -1
+	borrowed      bool // codes belongs to a column; others never does
 }
 
-// denseLimit is the size up to which an array is cheaper than a map, for that many rows.
-func denseLimit(rows int) int { return 4*rows + 1024 }
+// denseLimit is the size up to which an array is cheaper than a hash table, for that many rows.
+func denseLimit(rows int) int { return 2*rows + 1024 }
 
-// encode gives equal values equal codes below count, and missing values the code -1.
-func (c *Column) encode() (codes []int32, count int) {
+func encodeAll(keys, others []*Column) coding {
+	all := encode(keys[0], others[0])
+	for i := 1; i < len(keys); i++ {
+		all = all.combine(encode(keys[i], others[i]))
+	}
+	return all
+}
+
+// encode codes a column, and another of its kind. Missing values get the code -1, or one of their own.
+func encode(c, other *Column) coding {
 	if c.kind == Text {
-		return c.codes, len(c.words)
-	}
-	codes = make([]int32, len(c.numbers))
-	low, span, whole := wholeRange(c.numbers)
-	seen := map[float64]int32{}
-	for i, v := range c.numbers {
-		switch {
-		case math.IsNaN(v):
-			codes[i] = absent
-		case whole:
-			codes[i] = int32(v - low)
-		default:
-			code, ok := seen[v]
-			if !ok {
-				code = int32(len(seen))
-				seen[v] = code
-			}
-			codes[i] = code
+		c, other = c.compact(), other.compact()
+		result := coding{codes: c.codes, count: len(c.words), gaps: anyAbsent(c.codes), borrowed: true}
+		if other.Len() > 0 {
+			var d dictionary
+			d.reserve(len(c.words))
+			d.add(c.words, allocate[int32](len(c.words)))
+			result.others = gather(d.find(other.words), other.codes, absent)
 		}
+		return result
 	}
-	return codes, max(span, len(seen))
+	result := coding{codes: allocate[int32](c.Len()), others: allocate[int32](other.Len())}
+	if r := rangeOf(c.numbers); r.whole && r.high-r.low < float64(denseLimit(c.Len()+other.Len())) {
+		r.offsets(c.numbers, result.codes)
+		r.offsets(other.numbers, result.others)
+		result.count, result.gaps = int(r.high-r.low)+1, r.gaps
+		return result
+	}
+	var n numbering
+	n.add(result.codes, numberKeys(c.numbers))
+	n.find(result.others, numberKeys(other.numbers))
+	result.count = n.count
+	return result
 }
 
-// wholeRange reports whether the values are integers close enough together to index an array.
-func wholeRange(values []float64) (low float64, span int, ok bool) {
-	low, high := math.Inf(1), math.Inf(-1)
-	for _, v := range values {
-		if math.IsNaN(v) {
-			continue
-		}
-		if v != math.Trunc(v) {
-			return 0, 0, false
-		}
-		low, high = min(low, v), max(high, v)
+func anyAbsent(codes []int32) bool {
+	var signs int32
+	for ; len(codes) >= 4; codes = codes[4:] {
+		signs |= codes[0] | codes[1] | codes[2] | codes[3]
 	}
-	if width := high - low; width >= 0 && width < float64(denseLimit(len(values))) {
-		return low, int(width) + 1, true
+	return signs < 0 || slices.Contains(codes, absent)
+}
+
+func numberKeys(numbers []float64) keyFunc {
+	return func(from int, keys []uint64) {
+		for i, v := range numbers[from:][:len(keys)] {
+			if keys[i] = math.Float64bits(v); v == 0 {
+				keys[i] = 0 // −0 too
+			} else if math.IsNaN(v) {
+				keys[i] = math.MaxUint64
+			}
+		}
 	}
-	return 0, 0, false
+}
+
+// combine codes pairs of keys. It uses up both codings.
+func (a coding) combine(b coding) coding {
+	both := coding{codes: a.codes, others: a.others}
+	if a.borrowed {
+		both.codes = allocate[int32](len(a.codes))
+	}
+	// Room is left for -1 only where it can occur.
+	shiftA, shiftB := int32(truth(a.gaps || len(a.others) > 0)), int32(truth(b.gaps || len(b.others) > 0))
+	width := b.count + int(shiftB)
+	if cells := (a.count + int(shiftA)) * width; cells <= denseLimit(len(a.codes)+len(a.others)) {
+		mix := func(mixed, x, y []int32) {
+			parallel.Spans(len(x), grain, func(from, to int) {
+				mixed, y := mixed[from:to], y[from:to]
+				for i, code := range x[from:to] {
+					mixed[i] = (code+shiftA)*int32(width) + y[i] + shiftB
+				}
+			})
+		}
+		mix(both.codes, a.codes, b.codes)
+		mix(both.others, a.others, b.others)
+		both.count = cells
+		return both
+	}
+	pairs := func(x, y []int32) keyFunc {
+		return func(from int, keys []uint64) {
+			for i := range keys {
+				keys[i] = uint64(x[from+i])<<32 | uint64(uint32(y[from+i]))
+			}
+		}
+	}
+	var n numbering
+	n.add(both.codes, pairs(a.codes, b.codes))
+	n.find(both.others, pairs(a.others, b.others))
+	both.count = n.count
+	return both
+}
+
+// A wholeRange holds some numbers, if they are all integers and there is at least one.
+type wholeRange struct {
+	low, high   float64
+	whole, gaps bool
+}
+
+func rangeOf(numbers []float64) wholeRange {
+	parts := make([]wholeRange, len(numbers)/grain+1)
+	fill(parts, wholeRange{low: math.Inf(1), high: math.Inf(-1), whole: true})
+	parallel.Spans(len(numbers), grain, func(from, to int) {
+		r := &parts[from/grain]
+		low, high := int64(math.MaxInt64), int64(math.MinInt64)
+		for _, v := range numbers[from:to] {
+			if i := int64(v); float64(i) == v {
+				low, high = min(low, i), max(high, i)
+			} else if r.gaps = true; !math.IsNaN(v) {
+				r.whole = false
+				return
+			}
+		}
+		r.low, r.high = float64(low), float64(high)
+	})
+	all := parts[0]
+	for _, r := range parts {
+		all = wholeRange{min(all.low, r.low), max(all.high, r.high), all.whole && r.whole, all.gaps || r.gaps}
+	}
+	all.whole = all.whole && all.low <= all.high && -largestExact <= all.low && all.high <= largestExact
+	return all
+}
+
+// offsets codes each integer in the range by its distance from the lowest, and all else as absent.
+func (r wholeRange) offsets(numbers []float64, codes []int32) {
+	low, span := int64(r.low), uint64(r.high-r.low)
+	parallel.Spans(len(numbers), grain, func(from, to int) {
+		codes := codes[from:to]
+		for i, v := range numbers[from:to] {
+			if whole := int64(v); float64(whole) == v && uint64(whole-low) <= span {
+				codes[i] = int32(whole - low)
+			} else {
+				codes[i] = absent
+			}
+		}
+	})
 }
 
 // members lists rows group by group: those of group g are rows[starts[g]:starts[g+1]].
 type members struct{ rows, starts []int32 }
 
+// membersOf leaves out the rows whose group is absent.
 func membersOf(ids []int32, groups int) members {
-	starts := make([]int32, groups+2)
+	starts := allocate[int32](groups + 3)
 	for _, id := range ids {
-		starts[id+2]++
+		starts[id+3]++
 	}
-	for g := 2; g < len(starts); g++ {
+	for g := 3; g < len(starts); g++ {
 		starts[g] += starts[g-1]
 	}
-	rows := make([]int32, len(ids))
+	rows := allocate[int32](len(ids))
 	for row, id := range ids {
-		rows[starts[id+1]] = int32(row)
-		starts[id+1]++
+		rows[starts[id+2]] = int32(row)
+		starts[id+2]++
 	}
-	return members{rows, starts[:groups+1]}
+	return members{rows, starts[1 : groups+2]}
 }
 
 func (m members) of(group int) []int32 { return m.rows[m.starts[group]:m.starts[group+1]] }

@@ -23,14 +23,14 @@ func (t *Table) Longer(names, values string, columns ...string) *Table {
 		sources[i], cells[i] = int32(row), int32(column*t.rows+row)
 	}
 	rest := t.Drop(columns...).take(sources)
-	return New(append(rest.columns, Texts(names, columns...).repeat(t.rows), stacked.take(cells))...)
+	return New(append(rest.columns, Texts(names, columns...).repeat(t.rows), stacked.take(cells))...).from(t)
 }
 
 // Wider undoes [Table.Longer]: it makes a column for each distinct value in the column names, filled
 // from the column values. All other columns together identify a row. A combination that does not
 // occur is missing, and one that occurs twice is a mistake.
 func (t *Table) Wider(names, values string) *Table {
-	headings, filling := t.Col(names), t.Col(values)
+	headings, filling := t.column(names), t.column(values)
 	rest := t.Drop(names, values)
 	rows := partitionBy(t.rows, rest.columns)
 	columns := partitionBy(t.rows, []*Column{headings})
@@ -50,10 +50,14 @@ func (t *Table) Wider(names, values string) *Table {
 		*cell = int32(row)
 	}
 	wide := rest.take(rows.firsts).columns
-	for i, first := range columns.firsts {
-		wide = append(wide, filling.take(cells[i*height:][:height]).Named(headings.Text(int(first))))
+	order := firstRows(len(columns.firsts))
+	if headings.ordered {
+		order = headings.take(columns.firsts).sortedRows()
 	}
-	return New(wide...)
+	for _, i := range order {
+		wide = append(wide, filling.take(cells[int(i)*height:][:height]).Named(headings.Text(int(columns.firsts[i]))))
+	}
+	return New(wide...).from(t)
 }
 
 // String describes the row, as in "observer = 03, gloss = matte".

@@ -1,17 +1,12 @@
 package table
 
 import (
+	"context"
 	"fmt"
-	"io"
-	"os"
 	"slices"
-	"strings"
+	"unicode/utf8"
 
-	textencoding "golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-	"golang.org/x/text/unicode/norm"
+	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
 )
 
 // Limits on a file that is read.
@@ -32,10 +27,10 @@ type readSettings struct {
 	formatSettings
 }
 
-// Separator sets the character between fields.
+// Separator sets the character between fields. A space stands for any number of spaces.
 func Separator(separator rune) ReadOption { return func(s *readSettings) { s.separator = separator } }
 
-// Decimal sets the decimal mark, '.' or ','.
+// Decimal sets the decimal mark, '.' or ','. The other one, a space or an apostrophe may then separate thousands.
 func Decimal(mark rune) ReadOption { return func(s *readSettings) { s.decimal = mark } }
 
 // Encoding sets the encoding of a file without a byte-order mark, such as "windows-1252".
@@ -61,21 +56,6 @@ func Missing(values ...string) ReadOption {
 	return func(s *readSettings) { s.missing = append(s.missing, values...) }
 }
 
-// readDelimited reads CSV and TSV files as one table, and says how many rows each gave. The kinds
-// of the columns are decided over all files together.
-func readDelimited(paths []string, settings readSettings) (t *Table, rowsOfFile []int, err error) {
-	cells, err := readFiles(paths, settings)
-	if err != nil {
-		return nil, nil, err
-	}
-	rowsOfFile = make([]int, len(paths))
-	for _, o := range cells.origins {
-		rowsOfFile[o.file]++
-	}
-	t, err = cells.table()
-	return t, rowsOfFile, err
-}
-
 func settingsOf(options []ReadOption) readSettings {
 	settings := readSettings{encoding: "utf-8", skip: -1, rows: -1}
 	for _, option := range options {
@@ -84,54 +64,41 @@ func settingsOf(options []ReadOption) readSettings {
 	return settings
 }
 
-func readFiles(paths []string, settings readSettings) (*sheet, error) {
-	if !slices.Contains([]rune{0, '.', ','}, settings.decimal) {
-		return nil, fmt.Errorf("table: the decimal mark is '.' or ',', not %q", settings.decimal)
-	}
-	cells := &sheet{readSettings: settings, byName: map[string]*rawColumn{}}
-	for _, path := range paths {
-		text, err := readText(path, settings.encoding)
-		if err != nil {
-			return nil, fmt.Errorf("table: %w", err)
-		}
-		if err := cells.add(path, text); err != nil {
-			return nil, fmt.Errorf("table: %s: %w", path, err)
-		}
-	}
-	return cells, nil
+// readDelimited reads CSV and TSV files as one table, and says how many rows each gave. The kinds
+// of the columns are decided over all files together.
+func readDelimited(paths []string, settings readSettings) (t *Table, rowsOfFile []int, err error) {
+	return readSources(len(paths), settings, func(i int) (source, error) { return openSource(paths[i], settings.encoding) })
 }
 
-// readText returns a file as composed text, in which every line ends in "\n".
-func readText(path, encodingName string) (string, error) {
-	encoding, err := htmlindex.Get(encodingName)
+// readDelimitedText is readDelimited for text in memory. The names are for messages.
+func readDelimitedText(names, texts []string, settings readSettings) (t *Table, rowsOfFile []int, err error) {
+	return readSources(len(names), settings, func(i int) (source, error) { return sourceOf(names[i], texts[i]), nil })
+}
+
+func readSources(count int, settings readSettings, open func(int) (source, error)) (*Table, []int, error) {
+	if !slices.Contains([]rune{0, '.', ','}, settings.decimal) {
+		return nil, nil, fmt.Errorf("table: the decimal mark is '.' or ',', not %q", settings.decimal)
+	}
+	if r := settings.separator; r < 0 || r >= utf8.RuneSelf || r == '"' || r == '\n' || r == '\r' {
+		return nil, nil, fmt.Errorf("table: the separator is an ASCII character other than a quote or a line end, not %q", r)
+	}
+	s := &sheet{readSettings: settings, files: make([]*layout, count)}
+	err := parallel.For(context.Background(), count, func(i int) error {
+		from, err := open(i)
+		if err != nil {
+			return err
+		}
+		if s.files[i], err = findLayout(from, settings); err != nil {
+			return fmt.Errorf("%s: %w", from.name, err)
+		}
+		return nil
+	})
+	var t *Table
+	if err == nil {
+		t, err = s.table()
+	}
 	if err != nil {
-		return "", fmt.Errorf("no encoding is named %q", encodingName)
+		return nil, nil, fmt.Errorf("table: %w", err)
 	}
-	if encoding == unicode.UTF8 {
-		// Its decoder gives U+FFFD for every stray byte, which would make one observer of Müller and Möller.
-		encoding = textencoding.Nop
-	}
-	switch info, err := os.Stat(path); {
-	case err != nil:
-		return "", err
-	case !info.Mode().IsRegular():
-		return "", fmt.Errorf("%s is not a file; table.ReadAll reads a folder", path)
-	case info.Size() > MaxFileSize:
-		return "", fmt.Errorf("%s has %d bytes, and the limit is %d", path, info.Size(), int64(MaxFileSize))
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	var decoded strings.Builder
-	if _, err := io.Copy(&decoded, transform.NewReader(file, unicode.BOMOverride(encoding.NewDecoder()))); err != nil {
-		return "", err
-	}
-	text := strings.ReplaceAll(strings.ReplaceAll(decoded.String(), "\r\n", "\n"), "\r", "\n")
-	if before, _, found := strings.Cut(text, "\x00"); found {
-		return "", fmt.Errorf(`%s: line %d has a zero byte, so this is not plain text; save it as CSV, or give table.Encoding("utf-16le")`,
-			path, strings.Count(before, "\n")+1)
-	}
-	return norm.NFC.String(text), nil
+	return t, mapSlice(s.files, func(f *layout) int { return f.rows }), nil
 }

@@ -1,33 +1,28 @@
 package table
 
 import (
-	"cmp"
+	"fmt"
+	"math/rand/v2"
 	"slices"
-	"strings"
 
 	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 )
 
 func (t *Table) take(rows []int32) *Table {
-	return &Table{rows: len(rows), columns: mapSlice(t.columns, func(c *Column) *Column { return c.take(rows) })}
+	return (&Table{rows: len(rows), columns: mapSlice(t.columns, func(c *Column) *Column { return c.take(rows) })}).from(t)
 }
 
 func (t *Table) keep(wanted func(row int) bool) *Table {
-	var rows []int32
+	rows := allocate[int32](t.rows)[:0]
 	for row := range t.rows {
 		if wanted(row) {
 			rows = append(rows, int32(row))
 		}
 	}
-	return t.take(rows)
-}
-
-func firstRows(n int) []int32 {
-	rows := make([]int32, n)
-	for i := range rows {
-		rows[i] = int32(i)
+	if len(rows) == t.rows {
+		return t
 	}
-	return rows
+	return t.take(rows)
 }
 
 // Take returns the given rows, counted from 0, in the order given. A row may repeat.
@@ -40,10 +35,84 @@ func (t *Table) Take(rows ...int) *Table {
 
 // Head returns the first n rows, or all of them if there are fewer.
 func (t *Table) Head(n int) *Table {
+	return t.take(firstRows(min(checkCount("Head", n), t.rows)))
+}
+
+// Tail returns the last n rows, or all of them if there are fewer.
+func (t *Table) Tail(n int) *Table {
+	n = min(checkCount("Tail", n), t.rows)
+	return t.take(mapSlice(firstRows(n), func(row int32) int32 { return row + int32(t.rows-n) }))
+}
+
+func checkCount(verb string, n int) int {
 	if n < 0 {
-		fail("Head needs a count of rows, not %d", n)
+		fail("%s needs a count of rows, not %d", verb, n)
 	}
-	return t.take(firstRows(min(n, t.rows)))
+	return n
+}
+
+// A SampleOption changes how rows are drawn.
+type SampleOption func(*sampling)
+
+type sampling struct {
+	seed    uint64
+	replace bool
+}
+
+// Seed chooses which rows are drawn. The default is 1.
+func Seed(seed int) SampleOption { return func(s *sampling) { s.seed = uint64(seed) } }
+
+// WithReplacement lets a row be drawn more than once.
+func WithReplacement() SampleOption { return func(s *sampling) { s.replace = true } }
+
+// Sample draws n rows at random, in random order, so Sample(t.Len()) shuffles the table.
+// The same seed gives the same rows.
+func (t *Table) Sample(n int, options ...SampleOption) *Table {
+	return t.GroupBy().Sample(n, options...)
+}
+
+// Sample draws n rows from each group, as [Table.Sample] does.
+func (g *Groups) Sample(n int, options ...SampleOption) *Table {
+	s := sampling{seed: 1}
+	for _, option := range options {
+		option(&s)
+	}
+	checkRows(checkRows(checkCount("Sample", n)) * g.Len())
+	random := rand.New(rand.NewPCG(s.seed, 0))
+	return g.choose(func(rows []int32) []int32 {
+		if n > len(rows) && (!s.replace || len(rows) == 0) {
+			fail("cannot draw %d rows from %d; table.WithReplacement() lets a row be drawn again", n, len(rows))
+		}
+		if s.replace {
+			return mapSlice(firstRows(n), func(int32) int32 { return rows[random.IntN(len(rows))] })
+		}
+		rows = slices.Clone(rows)
+		for i := range n {
+			j := i + random.IntN(len(rows)-i)
+			rows[i], rows[j] = rows[j], rows[i]
+		}
+		return rows[:n]
+	})
+}
+
+// Head returns the first n rows of each group, one group after another.
+func (g *Groups) Head(n int) *Table {
+	checkCount("Head", n)
+	return g.choose(func(rows []int32) []int32 { return rows[:min(n, len(rows))] })
+}
+
+// Tail returns the last n rows of each group, one group after another.
+func (g *Groups) Tail(n int) *Table {
+	checkCount("Tail", n)
+	return g.choose(func(rows []int32) []int32 { return rows[max(0, len(rows)-n):] })
+}
+
+func (g *Groups) choose(from func(rows []int32) []int32) *Table {
+	var chosen []int32
+	for group := range g.Len() {
+		chosen = append(chosen, from(g.members().of(group))...)
+	}
+	return g.table.take(chosen)
 }
 
 // Filter keeps the rows for which an expression is true, and drops those where it is false or missing.
@@ -62,7 +131,7 @@ func (t *Table) FilterFunc(wanted func(Row) bool) *Table {
 //
 //	t.Where("model", "pixelvae", "resnet")
 func (t *Table) Where(name string, values ...any) *Table {
-	c := t.Col(name)
+	c := t.column(name)
 	if len(values) == 0 {
 		fail("Where(%q) needs at least one value", name)
 	}
@@ -74,10 +143,10 @@ func (t *Table) Where(name string, values ...any) *Table {
 		return one
 	})
 	sought := New(concat(name, wanted...)).Distinct()
-	rows, matches := match(sought, t, []string{name}, true)
+	rows, matches := match(sought, t, []string{name}).pairs(true)
 	if i := slices.Index(matches, absent); i >= 0 {
 		levels, _ := c.Levels()
-		value := sought.Col(name).Text(int(rows[i]))
+		value := sought.takeOrAll(rows).column(name).Text(i)
 		fail("no row has %q in column %q%s", value, name, spell.Suggest(value, levels))
 	}
 	return t.take(matches)
@@ -87,6 +156,19 @@ func (t *Table) Where(name string, values ...any) *Table {
 func (t *Table) DropMissing(names ...string) *Table {
 	columns := t.colsOrAll(names)
 	return t.keep(func(row int) bool { return !anyMissing(columns, row) })
+}
+
+// FillMissing puts a number, string or bool in place of missing values in the named columns, or in
+// all of that kind if none is named. The functions coalesce and filldown fill from other values.
+func (t *Table) FillMissing(value any, names ...string) *Table {
+	filling := constant(value).Named(fmt.Sprint(value)).repeat(t.rows)
+	var filled []*Column
+	for _, c := range t.colsOrAll(names) {
+		if len(names) > 0 || c.kind == filling.kind {
+			filled = append(filled, coalesce(c, filling).Named(c.name))
+		}
+	}
+	return t.Put(filled...)
 }
 
 func anyMissing(columns []*Column, row int) bool {
@@ -104,40 +186,7 @@ func (t *Table) colsOrAll(names []string) []*Column {
 // none is named.
 func (t *Table) Distinct(names ...string) *Table {
 	columns := t.colsOrAll(names)
-	return New(columns...).take(partitionBy(t.rows, columns).firsts)
-}
-
-// Sort orders rows by the named columns, rising, or falling where a name has "-" before it.
-// Text is compared byte by byte, missing values come last, and ties keep their order.
-func (t *Table) Sort(names ...string) *Table {
-	comparers := mapSlice(names, func(name string) func(a, b int) int {
-		if rest, falling := strings.CutPrefix(name, "-"); falling && !t.Has(name) {
-			return t.Col(rest).comparer(-1)
-		}
-		return t.Col(name).comparer(1)
-	})
-	rows := firstRows(t.rows)
-	slices.SortFunc(rows, func(a, b int32) int {
-		for _, compare := range comparers {
-			if order := compare(int(a), int(b)); order != 0 {
-				return order
-			}
-		}
-		return cmp.Compare(a, b)
-	})
-	return t.take(rows)
-}
-
-func (c *Column) comparer(direction int) func(a, b int) int {
-	return func(a, b int) int {
-		switch {
-		case c.IsMissing(a) || c.IsMissing(b):
-			return cmp.Compare(truth(c.IsMissing(a)), truth(c.IsMissing(b)))
-		case c.kind == Text:
-			return direction * strings.Compare(c.Text(a), c.Text(b))
-		}
-		return direction * cmp.Compare(c.numbers[a], c.numbers[b])
-	}
+	return New(columns...).take(partitionBy(t.rows, columns).firsts).from(t)
 }
 
 // Stack puts tables one below another, matching columns by name. Where a table lacks a column,
@@ -145,6 +194,12 @@ func (c *Column) comparer(direction int) func(a, b int) int {
 func Stack(tables ...*Table) *Table {
 	var names []string
 	seen := map[string]bool{}
+	if slices.Contains(tables, nil) {
+		fail("a table to stack is nil")
+	}
+	if slices.ContainsFunc(tables, func(t *Table) bool { return t.simulatedColumn() != nil }) {
+		tables = mapSlice(tables, (*Table).withSimulatedColumn)
+	}
 	for _, t := range tables {
 		for _, c := range t.columns {
 			if !seen[c.name] {
@@ -156,9 +211,9 @@ func Stack(tables ...*Table) *Table {
 	return New(mapSlice(names, func(name string) *Column {
 		return concat(name, mapSlice(tables, func(t *Table) *Column {
 			if t.Has(name) {
-				return t.Col(name)
+				return t.column(name)
 			}
 			return blank(name, Number, t.rows)
 		})...)
-	})...)
+	})...).from(tables...)
 }

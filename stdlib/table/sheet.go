@@ -1,163 +1,204 @@
 package table
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"io"
-	"regexp"
 	"slices"
-	"strings"
+	"sync"
+	"sync/atomic"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
 	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 )
 
-// A sheet holds the cells of one or more files before the kinds of their columns are known.
+// A sheet gathers the cells of one or more files. Their chunks are parsed side by side, straight
+// into the columns, on the guess that each starts outside quotes; a wrong guess is mended afterwards.
 type sheet struct {
 	readSettings
-	files   []sourceFile
-	origins []origin // of each row
+	files   []*layout
 	columns []*rawColumn
-	byName  map[string]*rawColumn
+	slots   int // no fewer than the rows
+	marks   decimalMarks
 }
 
-type sourceFile struct {
-	path      string
-	separator rune
-}
-
-type origin struct{ file, line int32 }
-
-// A rawColumn keeps its cells end to end, which spares the garbage collector a string for each.
+// A rawColumn holds numbers if its first rows do. Otherwise it holds its fields in a dictionary,
+// so that its kind is decided by looking at each distinct one once.
 type rawColumn struct {
-	name string
-	text strings.Builder
-	ends []int
+	heading
+	numbers []float64
+	codes   []int32
+
+	mutex  sync.Mutex
+	words  dictionary
+	varied atomic.Bool // it has too many words for a chunk to gain by listing its own first
 }
 
-func (c *rawColumn) add(cell string) {
-	c.text.WriteString(cell)
-	c.ends = append(c.ends, c.text.Len())
+func (c *rawColumn) isNumeric() bool { return c.heading.numbers && !c.others && !c.text }
+
+// An outcome is what parsing a chunk found.
+type outcome struct {
+	rows           int
+	marks          decimalMarks
+	notNumeric     []*rawColumn
+	err            error
+	stop, stopLine int // where the record starts that err is about
 }
 
-func (c *rawColumn) cell(row int) string {
-	start := 0
-	if row > 0 {
-		start = c.ends[row-1]
-	}
-	return c.text.String()[start:c.ends[row]]
-}
-
-func (c *rawColumn) padTo(rows int) {
-	for len(c.ends) < rows {
-		c.add("")
-	}
-}
-
-// add appends the rows of a file.
-func (s *sheet) add(path, text string) error {
-	layout, err := findLayout(text, s.readSettings)
-	if err != nil {
-		return err
-	}
-	columns, err := s.columnsFor(layout.names)
-	if err != nil {
-		return err
-	}
-	s.files = append(s.files, sourceFile{path, layout.separator})
-	first := len(s.origins)
-	for s.rows < 0 || len(s.origins)-first < s.rows {
-		row, err := layout.rest.next()
-		if errors.Is(err, io.EOF) {
-			return s.checkForTotals(columns, first)
-		} else if err != nil {
-			return err
+// matchColumns gives the files' headings their columns, by name.
+func (s *sheet) matchColumns() error {
+	byName, size := map[string]*rawColumn{}, 0
+	for _, f := range s.files {
+		f.columns = mapSlice(f.headings, func(h heading) *rawColumn {
+			c := byName[h.name]
+			if c == nil && h.name != "" {
+				c = &rawColumn{heading: h}
+				byName[h.name], s.columns = c, append(s.columns, c)
+			} else if c != nil {
+				c.heading = heading{h.name, c.heading.numbers || h.numbers, c.others || h.others, c.text || h.text}
+			}
+			return c
+		})
+		for i := range f.chunks {
+			f.chunks[i].slot = s.slots
+			s.slots += f.chunks[i].lines
 		}
-		if err := s.addRow(row, columns); err != nil {
-			return err
+		size += f.end - f.start
+	}
+	const sparseCells = 1 << 28 // more cells than bytes take short rows, or files with different columns
+	if s.slots > MaxRows || s.slots*len(s.columns) > max(size, sparseCells) {
+		return fmt.Errorf("%s: %d lines of %d columns are too many; the limits are %d rows, and %d cells if most are empty",
+			s.files[0].name, s.slots, len(s.columns), MaxRows, sparseCells)
+	}
+	for _, f := range s.files {
+		own := map[*rawColumn]bool{}
+		for _, c := range f.columns {
+			own[c] = true
 		}
+		f.lacking = slices.DeleteFunc(slices.Clone(s.columns), func(c *rawColumn) bool { return own[c] })
+	}
+	for _, name := range s.text {
+		if byName[name] == nil {
+			names := mapSlice(s.columns, func(c *rawColumn) string { return c.name })
+			return fmt.Errorf("%s has no column %q%s", s.files[0].name, name, spell.Suggest(name, names))
+		}
+		byName[name].text = true
 	}
 	return nil
 }
 
-// columnsFor returns the column for each heading, and nil where there is no heading.
-func (s *sheet) columnsFor(names []string) ([]*rawColumn, error) {
-	columns := make([]*rawColumn, len(names))
-	for i, name := range names {
-		if name == "" {
-			continue
-		}
-		if slices.Contains(names[:i], name) {
-			return nil, fmt.Errorf("two columns are named %q; rename one, or give table.Skip(n) if the header is below line n", spell.Clip(name))
-		}
-		if s.byName[name] == nil {
-			s.byName[name] = &rawColumn{name: name}
-			s.columns = append(s.columns, s.byName[name])
-		}
-		columns[i] = s.byName[name]
-		columns[i].padTo(len(s.origins))
-	}
-	return columns, nil
-}
-
-func (s *sheet) addRow(row record, columns []*rawColumn) error {
-	if len(row.fields) < len(columns) {
-		return fmt.Errorf("line %d, which starts with %q, has %d fields and the header has %d; complete or delete the line, or give table.Rows(n) to stop before it",
-			row.line, spell.Clip(row.fields[0]), len(row.fields), len(columns))
-	}
-	if len(s.origins) == MaxRows {
-		return fmt.Errorf("a table holds at most %d rows", MaxRows)
-	}
-	for i, cell := range row.fields {
-		if i < len(columns) && columns[i] != nil {
-			columns[i].add(cell)
-		} else if cell != "" {
-			return fmt.Errorf("line %d has %q in field %d, which has no heading; name that column, put quotes around a value that holds the separator, or give table.Skip(n) if the header is below line n",
-				row.line, spell.Clip(cell), i+1)
+// load fills the columns, a second time if one turns out to hold more than numbers.
+func (s *sheet) load() error {
+	for _, c := range s.columns {
+		if c.isNumeric() {
+			c.numbers = allocate[float64](s.slots)
+		} else {
+			c.numbers, c.codes = nil, allocate[int32](s.slots)
 		}
 	}
-	s.origins = append(s.origins, origin{int32(len(s.files) - 1), int32(row.line)})
+	if s.rows < 0 {
+		ctx := context.Background()
+		// Faults stay with their chunks, since a chunk may have started in the wrong place.
+		_ = parallel.For(ctx, len(s.files), func(i int) error {
+			f := s.files[i]
+			return parallel.For(ctx, len(f.chunks), func(j int) error {
+				s.parse(f, &f.chunks[j], MaxRows)
+				return nil
+			})
+		})
+	}
+	for _, f := range s.files {
+		if err := s.settle(f); err != nil {
+			return fmt.Errorf("%s: %w", f.name, err)
+		}
+	}
+	if slices.ContainsFunc(s.columns, func(c *rawColumn) bool { return c.numbers != nil && !c.isNumeric() }) {
+		return s.load()
+	}
+	s.closeGaps()
 	return nil
 }
 
-var totalsLabel = regexp.MustCompile(`(?i)^((grand )?totals?|sum):?$`)
-
-// checkForTotals refuses a last row that seems to sum the others, and would pass for an observation.
-func (s *sheet) checkForTotals(columns []*rawColumn, first int) error {
-	last := len(s.origins) - 1
-	for _, c := range columns {
-		if c == nil || last <= first || !totalsLabel.MatchString(c.cell(last)) {
-			continue
+// settle goes through a file's chunks in order, and parses again any that started inside quotes.
+func (s *sheet) settle(f *layout) error {
+	f.rows = 0
+	moved := false
+	for i := range f.chunks {
+		c := &f.chunks[i]
+		if s.rows >= 0 {
+			s.parse(f, c, s.rows-f.rows)
+		} else if moved {
+			s.parse(f, c, MaxRows)
 		}
-		earlier := first
-		for c.cell(earlier) != c.cell(last) {
-			earlier++
+		if moved = errors.Is(c.err, errOpenQuote) && i+1 < len(f.chunks) && c.to-c.stop < maxRecordSize; moved {
+			c.to, f.chunks[i+1].from, f.chunks[i+1].line = c.stop, c.stop, c.stopLine
+		} else if c.err != nil {
+			return fmt.Errorf("line %d: %w", c.stopLine, c.err)
 		}
-		if earlier == last {
-			return fmt.Errorf("line %d says %q, as a row of totals would; give table.Rows(%d) to leave it out, or table.Rows(%d) to keep it",
-				s.origins[last].line, c.cell(last), last-first, last-first+1)
+		for _, column := range c.notNumeric {
+			column.others = true
 		}
+		f.rows += c.rows
 	}
 	return nil
 }
 
-// A place is a cell of a sheet. The zero place is none.
-type place struct {
-	column *rawColumn
-	row    int
-}
-
-func (p place) exists() bool { return p.column != nil }
-
-// note remembers the first of the places that it is given.
-func (p *place) note(other place) {
-	if !p.exists() {
-		*p = other
+// closeGaps moves rows up into the slots of lines that were no rows.
+func (s *sheet) closeGaps() {
+	var chunks []*chunk
+	rows := 0
+	for _, f := range s.files {
+		for i := range f.chunks {
+			c := &f.chunks[i]
+			s.marks.merge(c.marks, rows-c.slot)
+			chunks, rows = append(chunks, c), rows+c.rows
+		}
 	}
+	eachOf(s.columns, func(_ int, c *rawColumn) {
+		if c.isNumeric() {
+			c.numbers = withoutGaps(c.numbers, chunks)
+		} else {
+			c.codes = withoutGaps(c.codes, chunks)
+		}
+	})
 }
 
-func (s *sheet) fileOf(p place) sourceFile { return s.files[s.origins[p.row].file] }
+func withoutGaps[T any](slots []T, chunks []*chunk) []T {
+	rows := 0
+	for _, c := range chunks {
+		if c.slot != rows {
+			copy(slots[rows:], slots[c.slot:][:c.rows])
+		}
+		rows += c.rows
+	}
+	if rows < len(slots)/4 {
+		return slices.Clone(slots[:rows])
+	}
+	return slots[:rows:rows]
+}
 
-func (s *sheet) errorAt(p place, problem string) error {
-	return fmt.Errorf("table: %s: line %d: %q in column %q %s, or give table.AsText(%[4]q)",
-		s.fileOf(p).path, s.origins[p.row].line, spell.Clip(p.column.cell(p.row)), p.column.name, problem)
+// locate returns the file and line of a row, for a message.
+func (s *sheet) locate(row int) string {
+	for _, f := range s.files {
+		for _, c := range f.chunks {
+			if row >= c.rows {
+				row -= c.rows
+				continue
+			}
+			text, _ := f.read(c.from, c.to, new([]byte))
+			if records, _ := (scanner{text: text, separator: f.separator}).records(row + 1); row < len(records) {
+				return fmt.Sprintf("%s: line %d", f.name, c.line+records[row].line)
+			}
+			return f.name
+		}
+	}
+	return s.files[0].name
+}
+
+func (s *sheet) fileOf(row int) *layout {
+	i := 0
+	for ; row >= s.files[i].rows; i++ {
+		row -= s.files[i].rows
+	}
+	return s.files[i]
 }

@@ -28,8 +28,8 @@ type shownColumn struct {
 	alignRight bool
 }
 
-// shown formats what is displayed of the table, and gives its size if that is not all.
-func (t *Table) shown() (columns []shownColumn, note string) {
+// shown formats what is displayed of the table, and notes its size if that is not all.
+func (t *Table) shown() (columns []shownColumn, notes []string) {
 	rows := firstRows(min(t.rows, rowsShown))
 	if t.rows > rowsShown {
 		rows = rows[:rowsAtEnd]
@@ -45,9 +45,12 @@ func (t *Table) shown() (columns []shownColumn, note string) {
 		columns = append(columns, shownColumn{slices.Insert(cells, 0, printable(c.name)), c.kind == Number})
 	}
 	if len(rows) < t.rows || len(columns) < len(t.columns) || t.rows == 0 || len(columns) == 0 {
-		note = fmt.Sprintf("%d rows × %d columns", t.rows, len(t.columns))
+		notes = append(notes, fmt.Sprintf("%d rows × %d columns", t.rows, len(t.columns)))
 	}
-	return columns, note
+	if t.Simulated() {
+		notes = append(notes, SimulatedNote)
+	}
+	return columns, notes
 }
 
 // printable keeps a value on one line, and terminal control codes out of it.
@@ -100,7 +103,7 @@ func formatNumber(v float64, decimals int) string {
 
 // String lays the table out as aligned text. Of more than 40 rows it shows the first and last five.
 func (t *Table) String() string {
-	columns, note := t.shown()
+	columns, notes := t.shown()
 	var lines []string
 	for i, c := range columns {
 		if i == 0 {
@@ -114,15 +117,13 @@ func (t *Table) String() string {
 			lines[row] += fmt.Sprintf("%*s  ", width, cell)
 		}
 	}
-	if note != "" {
-		lines = append(lines, note)
-	}
+	lines = append(lines, notes...)
 	return strings.Join(mapSlice(lines, func(line string) string { return strings.TrimRight(line, " ") }), "\n")
 }
 
 // Display shows what [Table.String] does, as HTML and as text.
 func (t *Table) Display() (display.Content, error) {
-	columns, note := t.shown()
+	columns, notes := t.shown()
 	var page strings.Builder
 	// The classes keep Jupyter from typesetting text between dollar signs.
 	page.WriteString(`<table class="tex2jax_ignore mathjax_ignore">`)
@@ -134,7 +135,7 @@ func (t *Table) Display() (display.Content, error) {
 		page.WriteString("</tbody>")
 	}
 	page.WriteString("</table>")
-	if note != "" {
+	for _, note := range notes {
 		page.WriteString("<p>" + note + "</p>")
 	}
 	return display.Content{Data: map[string]any{"text/html": page.String(), "text/plain": t.String()}}, nil

@@ -141,11 +141,11 @@ func (t *Table) Structs(pointerToSlice any) error {
 // columnFor finds the column whose name a Go field can only approach.
 func (t *Table) columnFor(field string) *Column {
 	plain := strings.NewReplacer(" ", "", ".", "", "_", "").Replace
-	alike := slices.DeleteFunc(t.Columns(), func(c *Column) bool { return !strings.EqualFold(plain(c.name), plain(field)) })
+	alike := slices.DeleteFunc(slices.Clone(t.columns), func(c *Column) bool { return !strings.EqualFold(plain(c.name), plain(field)) })
 	if len(alike) == 1 {
 		return alike[0]
 	}
-	return t.Col(field)
+	return t.column(field)
 }
 
 // allocated returns v, or what it points to, which it first makes if need be.
