@@ -2,7 +2,6 @@ package table
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
@@ -244,48 +243,6 @@ func quantile(e evaluator, args []operand) operand {
 
 func (e evaluator) quantile(x operand, p float64) operand {
 	return e.reduce([]operand{x}, func(values [][]float64) float64 {
-		x := values[0]
-		below, fraction := math.Modf(p * float64(len(x)-1))
-		x = fromRank(x, int(below))
-		if fraction == 0 {
-			return x[0]
-		}
-		x[1] = slices.Min(x[1:])
-		return summary.Quantile(x[:2], fraction)
+		return summary.SelectQuantile(values[0], p)
 	})
-}
-
-// fromRank reorders x, and returns what would be x[k:] if it were sorted, with only the first in
-// its place. It is Hoare's selection, and sorts if the pivots keep falling badly.
-func fromRank(x []float64, k int) []float64 {
-	// Swapping always and counting conditionally leaves the processor no branch to mispredict.
-	moveBelow := func(part []float64, limit float64) int {
-		count := 0
-		for i, v := range part {
-			part[i], part[count] = part[count], v
-			less := 0
-			if v < limit {
-				less = 1
-			}
-			count += less
-		}
-		return count
-	}
-	from, to := 0, len(x)
-	for tries := 4 * bits.Len(uint(len(x))); to-from > 4 && tries > 0; tries-- {
-		a, b, c := x[from], x[(from+to)/2], x[to-1]
-		pivot := max(min(a, b), min(max(a, b), c))
-		switch below := from + moveBelow(x[from:to], pivot); {
-		case k < below:
-			to = below
-		case below > from:
-			from = below
-		default: // the pivot is the lowest, so set its ties aside
-			if from += moveBelow(x[from:to], math.Nextafter(pivot, math.Inf(1))); k < from {
-				return x[k:]
-			}
-		}
-	}
-	slices.Sort(x[from:to])
-	return x[k:]
 }
