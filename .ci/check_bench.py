@@ -8,6 +8,8 @@ from pathlib import Path
 SPEEDUPS = {
     "start to first reply, ms": 2,
     "trivial cell, ms": 2,
+    "completion, ms": 2,
+    "interrupt, ms": 2,
     "loop in function, ns/iteration": 10,
     "loop at top level, ns/iteration": 10,
 }

@@ -2,18 +2,26 @@
 // and the headless runner) and those who run them.
 package cell
 
-import "github.com/sheen-lab/sheen/stdlib/display"
+import (
+	"context"
 
-// A Runner runs cells one at a time, keeping their values.
+	"github.com/sheen-lab/sheen/stdlib/display"
+)
+
+// A Runner runs cells one at a time, keeping their values. All its methods but Execute may be
+// called from any goroutine, and do not wait for a running cell.
 type Runner interface {
 	// Execute runs a cell and returns nil if it succeeded. All that the cell itself wrote has
 	// been delivered when it returns; its goroutines may write more later.
 	Execute(Request) *Failure
-	// Interrupt stops the running cell, if any. It may be called from any goroutine.
+	// Interrupt stops the running cell, if any.
 	Interrupt()
 	// Complete offers replacements for the name that ends at a byte offset in code.
 	Complete(code string, offset int) Completion
-	// Close ends the runner, and with it a running cell. It may be called from any goroutine.
+	// Inspect returns help on what is at a byte offset in code, or "". With detail it includes
+	// the source of the user's own declarations.
+	Inspect(code string, offset int, detail bool) string
+	// Close ends the runner, and with it a running cell.
 	Close() error
 }
 
@@ -24,7 +32,13 @@ type Request struct {
 	Count int
 	// ID tells the front end's cell from the others whatever its code, if the front end says.
 	ID string
+	// Input is nil if nobody can be asked for the cell's standard input.
+	Input Input `json:"-"`
 }
+
+// An Input asks the user for a line, and returns it without its end. It gives up when ctx ends.
+// Its error is [io.EOF] if the user ended the input.
+type Input func(ctx context.Context) (string, error)
 
 // OutputKind says which fields of an Output are set.
 type OutputKind int
@@ -36,6 +50,8 @@ const (
 	Display                   // Content, and DisplayID if it can be updated
 	Update                    // Content and DisplayID
 	Result                    // Content: the value of the cell's last expression
+	Help                      // Content: what `name?` asked for
+	Clear                     // nothing: the cell's outputs so far are to be removed
 )
 
 // An Output is something that a cell wrote or showed. Outputs are delivered one at a time, in
@@ -59,6 +75,13 @@ func (f *Failure) Error() string { return f.Name + ": " + f.Message }
 
 // A Completion lists what could replace the bytes of the code from Start to End.
 type Completion struct {
-	Matches    []string
+	Matches    []Match
 	Start, End int
+}
+
+// A Match is one replacement.
+type Match struct {
+	Text      string
+	Kind      string // such as "function", "field" or "column"
+	Signature string `json:",omitempty"`
 }

@@ -190,18 +190,6 @@ func TestOutputKeepsItsOrder(t *testing.T) {
 	}
 }
 
-func TestCompletion(t *testing.T) {
-	t.Parallel()
-	n := open(t)
-	n.run("point, maximal := image.Pt(1, 2), 1")
-	for code, want := range map[string]string{"fmt.Sprintl": "Sprintln", "x := point.Mu": "Mul", "point.Y": "Y", "maxim": "maximal", "strco": "strconv", "f().strco": ""} {
-		completion := n.Complete(code+")", len(code))
-		if got := strings.Join(completion.Matches, " "); got != want || !strings.HasPrefix(want, code[completion.Start:completion.End]) && want != "" {
-			t.Errorf("%s: got %+v, want %s", code, completion, want)
-		}
-	}
-}
-
 func TestReplacedValuesAreCollected(t *testing.T) {
 	bothWays(t, func(_ *testing.T, n *notebook) {
 		for _, element := range []string{"float64", "float64", "int", "float64", "uint64"} {

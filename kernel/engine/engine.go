@@ -15,15 +15,20 @@ import (
 	"sync/atomic"
 
 	"github.com/sheen-lab/sheen/kernel/cell"
+	"github.com/sheen-lab/sheen/kernel/engine/assist"
 	"github.com/sheen-lab/sheen/kernel/engine/bridge"
 	"github.com/sheen-lab/sheen/kernel/engine/codegen"
 	"github.com/sheen-lab/sheen/kernel/engine/control"
+	"github.com/sheen-lab/sheen/kernel/engine/input"
 	"github.com/sheen-lab/sheen/kernel/engine/interpret"
 	"github.com/sheen-lab/sheen/kernel/engine/loader"
 	"github.com/sheen-lab/sheen/kernel/engine/retype"
 	"github.com/sheen-lab/sheen/kernel/engine/scope"
+	"github.com/sheen-lab/sheen/kernel/engine/shell"
 	"github.com/sheen-lab/sheen/kernel/engine/source"
+	"github.com/sheen-lab/sheen/kernel/engine/timing"
 	"github.com/sheen-lab/sheen/kernel/kit"
+	"github.com/sheen-lab/sheen/kernel/magic"
 	"github.com/sheen-lab/sheen/stdlib/display"
 	"github.com/sheen-lab/sheen/stdlib/symbols"
 )
@@ -36,8 +41,8 @@ type Config struct {
 	Dir string
 	// AlwaysCompile turns the interpreter off.
 	AlwaysCompile bool
-	// Result receives the value of a cell's last expression.
-	Result func(display.Content)
+	// Output receives the value of a cell's last expression, and what magics show.
+	Output func(cell.Output)
 	// Remember receives what should be known after a crash, whenever that changes.
 	Remember func(Memory)
 }
@@ -57,6 +62,9 @@ type Engine struct {
 	remembered *scope.World
 	lastRun    map[string]string // the file name of each of the front end's cells
 	running    atomic.Pointer[control.Run]
+	stdin      *input.Stdin
+	shell      *shell.State // nil until a magic changes it
+	assistant  assistant
 
 	advancing sync.Mutex // held by whichever of the engine and the running cell changes the above
 
@@ -78,6 +86,11 @@ func New(config Config) (*Engine, error) {
 		lastRun: map[string]string{},
 	}
 	e.program = codegen.NewProgram(e.slots)
+	e.assistant.importer = config.Kit.Importer()
+	e.publish(assist.Columns{})
+	if e.stdin, err = input.Install(); err != nil {
+		return nil, err
+	}
 	control.Install()
 	bridge.Define, bridge.Show, bridge.Retag = e.define, e.show, retype.Retag
 	return e, nil
@@ -85,6 +98,14 @@ func New(config Config) (*Engine, error) {
 
 // An execution is one request on its way through the engine.
 type execution struct {
+	request cell.Request
+	run     *control.Run
+	// replaces is the file name of what the front end's cell held when it last ran.
+	replaces    string
+	mustCompile bool
+	spent       timing.Usage // by the cell's own code
+
+	// What follows is of the latest stretch of Go.
 	change *scope.Change
 	script *interpret.Script
 	// slots and reached have an element for each of the change's variables.
@@ -96,8 +117,8 @@ type execution struct {
 // Begin returns the function that executes a request, and says whether it was compiled. From
 // now on an interrupt applies to that request.
 func (e *Engine) Begin(request cell.Request) func() (failure *cell.Failure, compiled bool) {
-	current := &execution{}
 	run := control.NewRun(e.reportLate)
+	current := &execution{request: request, run: run, mustCompile: e.config.AlwaysCompile}
 	run.Value = current
 	e.running.Store(run)
 	return func() (failure *cell.Failure, compiled bool) {
@@ -109,7 +130,7 @@ func (e *Engine) Begin(request cell.Request) func() (failure *cell.Failure, comp
 		e.mutex.Lock()
 		e.cells[source.FileName(request.Code)] = Source{request.Count, request.Code}
 		e.mutex.Unlock()
-		failure = e.execute(request, run, current)
+		failure = e.execute(current)
 		return failure, current.compiled
 	}
 }
@@ -121,14 +142,26 @@ func (e *Engine) Interrupt() {
 	}
 }
 
-func (e *Engine) execute(request cell.Request, run *control.Run, current *execution) *cell.Failure {
-	defer run.Finish()
-	var body func()
-	parsed, err := source.Split(request.Code)
-	if err == nil {
-		parsed.Replaces = e.lastRun[request.ID]
-		body, err = e.prepare(run.Context(), parsed, current)
+func (e *Engine) execute(current *execution) *cell.Failure {
+	defer current.run.Finish()
+	steps, err := magic.Parse(current.request.Code, assist.Notebook{Catalog: e.catalog, World: e.world}.Known)
+	if err != nil {
+		return e.describe(err)
 	}
+	finish, err := e.stdin.Serve(current.request.Input, current.run.Stopped())
+	if err != nil {
+		return e.describe(err)
+	}
+	defer finish()
+	current.replaces = e.lastRun[current.request.ID]
+	return e.perform(current, steps, true)
+}
+
+// runGo runs a stretch of Go, which is the whole cell unless that has magics.
+func (e *Engine) runGo(current *execution, parsed *source.Cell) *cell.Failure {
+	request, run := current.request, current.run
+	parsed.Replaces = current.replaces
+	body, err := e.prepare(run.Context(), parsed, current)
 	if fault := run.Fault(); fault != nil && err != nil { // interrupted while compiling
 		return e.describeFault(fault, nil)
 	} else if err != nil {
@@ -139,7 +172,7 @@ func (e *Engine) execute(request cell.Request, run *control.Run, current *execut
 	}
 	var fault *control.Fault
 	if body != nil {
-		fault = run.Do(body)
+		fault = current.do(body)
 	}
 	script := current.script
 	if err = e.conclude(current); fault != nil {
@@ -171,7 +204,7 @@ func (e *Engine) prepare(ctx context.Context, parsed *source.Cell, current *exec
 		}
 	}
 	var script *interpret.Script
-	if change.Run != nil && !e.config.AlwaysCompile && !change.Staged && e.isInstalled(program) {
+	if change.Run != nil && !current.mustCompile && !change.Staged && e.isInstalled(program) {
 		script = interpret.Prepare(change, environment{e}, e.config.Symbols)
 	}
 	var extra []codegen.Root
@@ -182,7 +215,7 @@ func (e *Engine) prepare(ctx context.Context, parsed *source.Cell, current *exec
 		}
 		extra = append(extra, root)
 	}
-	current.compiled = extra != nil || change.Bodies != nil && change.Run == nil
+	current.compiled = current.compiled || extra != nil || change.Bodies != nil && change.Run == nil
 	if err := e.commit(ctx, change, program, extra...); err != nil {
 		return nil, err
 	}
@@ -202,6 +235,7 @@ func (e *Engine) prepare(ctx context.Context, parsed *source.Cell, current *exec
 func (e *Engine) conclude(current *execution) error {
 	e.advancing.Lock()
 	defer e.advancing.Unlock()
+	defer e.publishTables()
 	defer e.releaseReplaced()
 	change, err := e.catalog.Outcome(e.world, current.change, current.reached)
 	current.change, current.script = nil, nil // goroutines can keep the run alive
@@ -228,7 +262,7 @@ func (e *Engine) show(values ...any) {
 	content, err := display.Of(values[0])
 	bridge.Must0(err)
 	bridge.Poll()
-	e.config.Result(content)
+	e.config.Output(cell.Output{Kind: cell.Result, Content: content})
 }
 
 // A tuple is the results of a call that has several.

@@ -36,6 +36,7 @@ func (e *Engine) commit(ctx context.Context, change *scope.Change, program *code
 		e.install(program, roots)
 	}
 	e.world, e.program = change.World, program
+	e.publish(e.columns())
 	e.notify(change.Notices)
 	e.remember()
 	return nil
@@ -118,6 +119,7 @@ func (e *Engine) define(n int, pointer any) {
 	e.variables[current.slots[n]] = reflect.ValueOf(pointer)
 	e.mutex.Unlock()
 	e.setSlot(current.slots[n], abi.Data(pointer))
+	e.publishTable(current.slots[n], reflect.ValueOf(pointer))
 	if current.change.Staged {
 		change, err := e.catalog.Advance(e.world, current.change.Defines[n])
 		if change != nil && err == nil {

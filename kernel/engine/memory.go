@@ -1,11 +1,14 @@
 package engine
 
 import (
+	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/sheen-lab/sheen/kernel/engine/scope"
+	"github.com/sheen-lab/sheen/kernel/engine/shell"
 	"github.com/sheen-lab/sheen/kernel/engine/source"
 )
 
@@ -21,6 +24,8 @@ type Memory struct {
 	// Cells holds the cells that the declarations come from, by file name.
 	Cells     map[string]Source
 	Variables []string
+	// Shell is what %cd and %env have left, if they were used.
+	Shell *shell.State
 }
 
 // remember passes on the engine's memory if it differs from what was last passed on.
@@ -31,7 +36,7 @@ func (e *Engine) remember() {
 		return
 	}
 	e.remembered = e.world
-	memory := Memory{Declarations: e.world.Snapshot(), Cells: map[string]Source{}}
+	memory := Memory{Declarations: e.world.Snapshot(), Cells: map[string]Source{}, Shell: e.shell}
 	for _, decl := range e.world.Decls {
 		memory.Cells[decl.Position.Filename] = e.source(decl.Position.Filename)
 	}
@@ -44,7 +49,14 @@ func (e *Engine) remember() {
 // Restore brings back the imports, constants, types and functions of a process that crashed.
 // Functions that use a lost variable work again once it is defined.
 func (e *Engine) Restore(memory Memory) error {
+	e.mutex.Lock()
 	maps.Copy(e.cells, memory.Cells)
+	e.mutex.Unlock()
+	if e.shell = memory.Shell; e.shell != nil {
+		if err := e.shell.Restore(); err != nil {
+			fmt.Fprintln(os.Stderr, "Note: the working folder could not be restored:", err)
+		}
+	}
 	change, err := e.catalog.Restore(memory.Declarations)
 	if err != nil {
 		return err

@@ -17,6 +17,7 @@ type notebook struct {
 	*supervisor.Supervisor
 	t     testing.TB
 	count int
+	input cell.Input
 
 	mutex   sync.Mutex
 	outputs []cell.Output
@@ -50,7 +51,7 @@ func (n *notebook) try(code string) *cell.Failure {
 	n.count++
 	watchdog := time.AfterFunc(3*time.Minute, func() { _ = n.Close() })
 	defer watchdog.Stop()
-	return n.Execute(cell.Request{Code: code, Count: n.count})
+	return n.Execute(cell.Request{Code: code, Count: n.count, Input: n.input})
 }
 
 // text returns the latest output of one kind.

@@ -14,6 +14,8 @@ func OutputContent(output cell.Output, count int) (kind string, content map[stri
 		content = bundle(output)
 		content["execution_count"] = count
 		return "execute_result", content
+	case cell.Clear:
+		return "clear_output", object{"wait": false}
 	case cell.Update:
 		return "update_display_data", bundle(output)
 	default:

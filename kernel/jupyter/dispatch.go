@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/sheen-lab/sheen/kernel/cell"
 	"github.com/sheen-lab/sheen/kernel/wire"
@@ -27,14 +26,18 @@ type handler func(*Server, *request) (object, error)
 
 var shellHandlers = map[string]handler{
 	"execute_request":     (*Server).execute,
-	"complete_request":    (*Server).complete,
 	"kernel_info_request": always(kernelInfo()),
-	"inspect_request":     always(object{"status": "ok", "found": false, "data": object{}, "metadata": object{}}),
-	"is_complete_request": always(object{"status": "unknown"}),
-	"history_request":     always(object{"status": "ok", "history": []any{}}),
+	"history_request":     (*Server).recall,
 	"comm_info_request":   always(object{"status": "ok", "comms": object{}}),
 	"comm_open":           (*Server).refuseComm,
 	"shutdown_request":    (*Server).shutdown, // where clients older than 5.4 send it
+}
+
+// overtakingHandlers answer the shell requests that do not wait for cells.
+var overtakingHandlers = map[string]handler{
+	"complete_request":    (*Server).complete,
+	"inspect_request":     (*Server).inspect,
+	"is_complete_request": (*Server).isComplete,
 }
 
 var controlHandlers = map[string]handler{
@@ -63,17 +66,21 @@ func (s *Server) enqueue(r *request) {
 	if r.kind == "execute_request" {
 		s.lastArrival.Store(&r.arrived)
 	}
+	queue := s.queue
+	if overtakingHandlers[r.kind] != nil {
+		queue = s.overtaking
+	}
 	select {
-	case s.queue <- r:
+	case queue <- r:
 	case <-s.serving.Done():
 	}
 }
 
-func (s *Server) answerQueue() {
+func (s *Server) answerQueue(queue <-chan *request, handlers map[string]handler) {
 	for s.serving.Err() == nil {
 		select {
-		case r := <-s.queue:
-			s.answer(r, shellHandlers)
+		case r := <-queue:
+			s.answer(r, handlers)
 			s.iopub.Pace(s.serving)
 		case <-s.serving.Done():
 		}
@@ -83,7 +90,7 @@ func (s *Server) answerQueue() {
 // answer handles a request between a busy and an idle status. Every message whose type ends in
 // "_request" gets a reply, so that no client is left waiting.
 func (s *Server) answer(r *request, handlers map[string]handler) {
-	s.publish(r.Header, "status", object{"execution_state": "busy"})
+	s.announceBusy(r)
 	handle, known := handlers[r.kind]
 	if !known {
 		handle = (*Server).unknown
@@ -100,9 +107,31 @@ func (s *Server) answer(r *request, handlers map[string]handler) {
 			r.socket.Reply(r.from, frames)
 		}
 	}
-	s.publish(r.Header, "status", object{"execution_state": "idle"})
+	s.announceIdle(r)
 	if r.final {
 		s.stop()
+	}
+}
+
+func (s *Server) announceBusy(r *request) {
+	s.status.Lock()
+	defer s.status.Unlock()
+	if r.kind == "execute_request" {
+		s.executing = r
+	}
+	s.publish(r.Header, "status", object{"execution_state": "busy"})
+}
+
+// announceIdle also says again that a cell which r overtook is busy. Front ends, and the server
+// that culls idle kernels, take the latest status for that of the whole kernel.
+func (s *Server) announceIdle(r *request) {
+	s.status.Lock()
+	defer s.status.Unlock()
+	s.publish(r.Header, "status", object{"execution_state": "idle"})
+	if s.executing == r {
+		s.executing = nil
+	} else if s.executing != nil && overtakingHandlers[r.kind] != nil {
+		s.publish(s.executing.Header, "status", object{"execution_state": "busy"})
 	}
 }
 
@@ -136,40 +165,4 @@ func (s *Server) refuseComm(r *request) (object, error) {
 	}
 	s.publish(r.Header, "comm_close", object{"comm_id": asked.ID, "data": object{}})
 	return nil, nil
-}
-
-// complete translates between the protocol's code points and the runner's bytes.
-func (s *Server) complete(r *request) (object, error) {
-	var asked struct {
-		Code   string
-		Cursor *int `json:"cursor_pos"`
-	}
-	if err := json.Unmarshal(r.Content, &asked); err != nil {
-		return nil, err
-	}
-	offset := len(asked.Code)
-	if asked.Cursor != nil {
-		offset = byteOffset(asked.Code, *asked.Cursor)
-	}
-	found := s.runner.Complete(asked.Code, offset)
-	if len(found.Matches) == 0 {
-		found = cell.Completion{Matches: []string{}, Start: offset, End: offset}
-	}
-	return object{
-		"status":       "ok",
-		"matches":      found.Matches,
-		"cursor_start": utf8.RuneCountInString(asked.Code[:found.Start]),
-		"cursor_end":   utf8.RuneCountInString(asked.Code[:found.End]),
-		"metadata":     object{},
-	}, nil
-}
-
-func byteOffset(text string, codePoints int) int {
-	for offset := range text {
-		if codePoints <= 0 {
-			return offset
-		}
-		codePoints--
-	}
-	return len(text)
 }

@@ -28,12 +28,17 @@ type cells struct {
 
 	mu        sync.Mutex
 	addressee addressee
+	history   history
 }
 
 // An addressee is where outputs go.
 type addressee struct {
 	parent json.RawMessage // the header of the latest request that was not silent
 	count  int
+	// pages gathers the help that the running cell asks for, which goes in its reply.
+	pages []any
+	// recorded says that the request is the latest in the history.
+	recorded bool
 	// divert, if not nil, takes the outputs of a silent request or a user expression.
 	divert func(cell.Output)
 }
@@ -43,6 +48,7 @@ func (s *Server) execute(r *request) (object, error) {
 		Code            string
 		Silent          bool
 		StoreHistory    bool              `json:"store_history"`
+		AllowStdin      bool              `json:"allow_stdin"`
 		StopOnError     bool              `json:"stop_on_error"`
 		UserExpressions map[string]string `json:"user_expressions"`
 	}{StoreHistory: true, StopOnError: true}
@@ -55,6 +61,7 @@ func (s *Server) execute(r *request) (object, error) {
 	}
 
 	var failure *cell.Failure
+	payload := []any{}
 	if asked.Silent {
 		_, failure = s.executeUnseen(asked.Code)
 	} else {
@@ -63,16 +70,26 @@ func (s *Server) execute(r *request) (object, error) {
 		}
 		s.publish(r.Header, "execute_input", object{"code": asked.Code, "execution_count": s.count})
 		s.mu.Lock()
-		s.addressee = addressee{parent: r.Header, count: s.count}
+		s.addressee = addressee{parent: r.Header, count: s.count, recorded: asked.StoreHistory}
+		if asked.StoreHistory {
+			s.history.add(s.count, asked.Code)
+		}
 		s.mu.Unlock()
 		var metadata struct{ CellID string }
 		_ = json.Unmarshal(r.Metadata, &metadata) // JupyterLab sends it, but the protocol does not ask for it
-		failure = s.runner.Execute(cell.Request{Code: asked.Code, Count: s.count, ID: metadata.CellID})
+		request := cell.Request{Code: asked.Code, Count: s.count, ID: metadata.CellID}
+		if asked.AllowStdin {
+			request.Input = s.inputFor(r)
+		}
+		failure = s.runner.Execute(request)
+		s.mu.Lock()
+		payload = append(payload, s.addressee.pages...)
+		s.mu.Unlock()
 	}
 
 	if failure == nil {
 		values := s.evaluate(asked.UserExpressions)
-		return object{"status": "ok", "execution_count": s.count, "payload": []any{}, "user_expressions": values}, nil
+		return object{"status": "ok", "execution_count": s.count, "payload": payload, "user_expressions": values}, nil
 	}
 	if !asked.Silent {
 		if asked.StopOnError {
@@ -139,6 +156,14 @@ func (s *Server) output(output cell.Output) {
 		defer s.mu.Unlock()
 		to.divert(output)
 		return
+	}
+	if output.Kind == cell.Help {
+		defer s.mu.Unlock()
+		s.addressee.pages = append(to.pages, object{"source": "page", "data": output.Content.Data, "start": 0}) //nolint:gocritic // to is a copy
+		return
+	}
+	if output.Kind == cell.Result && to.recorded {
+		s.history.setOutput(output.Content.Text())
 	}
 	s.mu.Unlock()
 

@@ -78,26 +78,26 @@ func TestExplainsOutputThatIsNotJSON(t *testing.T) {
 	has(t, k.Receive(k.IOPub).Content, `{"name": "stderr", "text": "sheen cannot show this output: json: unsupported value: NaN\n"}`)
 }
 
-// queueBehind sends a cell and a completion, and returns once the kernel has queued them.
-func (k *kernel) queueBehind(t *testing.T) (queued, completion string) {
+// queueBehind sends a cell and another request, and returns once the kernel has queued them.
+func (k *kernel) queueBehind(t *testing.T) (queued, other string) {
 	t.Helper()
-	queued, completion = k.execute("print queued"), k.Send(k.Shell, "complete_request", object{"code": "a"})
+	queued, other = k.execute("print queued"), k.Send(k.Shell, "comm_info_request", object{})
 	// A connection is read in order, so the PONG comes after both were taken.
 	check(t, k.Shell.SendCmd("PING", []byte{0, 0}))
 	_, err := k.Shell.RecvCmd()
 	check(t, err)
-	return queued, completion
+	return queued, other
 }
 
 func TestInterruptAbortsQueuedCells(t *testing.T) {
 	k := start(t)
 	running := k.StartCell("block")
-	queued, completion := k.queueBehind(t)
+	queued, other := k.queueBehind(t)
 	has(t, k.Ask(k.Control, "interrupt_request", object{}), `{"status": "ok"}`)
 	has(t, k.Reply(k.Shell, running), `{"status": "error", "ename": "Interrupted"}`)
 	has(t, k.Reply(k.Shell, queued), `{"status": "aborted"}`)
 	k.published(t, queued)
-	has(t, k.Reply(k.Shell, completion), `{"status": "ok"}`)
+	has(t, k.Reply(k.Shell, other), `{"status": "ok"}`)
 	has(t, k.Reply(k.Shell, k.execute("")), `{"status": "ok", "execution_count": 2}`)
 }
 

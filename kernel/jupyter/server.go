@@ -1,7 +1,8 @@
 // Package jupyter serves a [cell.Runner] to Jupyter's clients, in version 5.5 of their protocol.
 //
-// Requests on the shell channel queue, and one goroutine answers them in order. Those on the
-// control channel, interrupt and shutdown among them, are answered as they come.
+// Requests on the shell channel queue, and one goroutine answers them in order. Those that an
+// editor makes have a second queue, and overtake cells. Those on the control channel, interrupt
+// and shutdown among them, are answered as they come.
 package jupyter
 
 import (
@@ -49,9 +50,14 @@ type Server struct {
 
 	shell, control, iopub, stdin, heartbeat *wire.Socket
 
-	serving context.Context
-	stop    context.CancelFunc
-	queue   chan *request
+	serving           context.Context
+	stop              context.CancelFunc
+	queue, overtaking chan *request
+
+	status    sync.Mutex // orders the status messages, and guards executing
+	executing *request
+
+	awaited atomic.Pointer[prompt]
 
 	cells
 }
@@ -63,7 +69,8 @@ func Listen(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{codec: codec, log: config.Log, session: rand.Text(), queue: make(chan *request, queueLength)}
+	s := &Server{codec: codec, log: config.Log, session: rand.Text()}
+	s.queue, s.overtaking = make(chan *request, queueLength), make(chan *request, queueLength)
 	s.serving, s.stop = context.WithCancel(context.Background())
 	listen := func(port int, kind wire.Kind) (socket *wire.Socket) {
 		if err == nil {
@@ -94,11 +101,12 @@ func (s *Server) Serve(ctx context.Context) error {
 	go s.iopub.Serve(wire.Subscriptions(s.welcome))
 	go s.shell.Serve(s.requests(s.shell, s.enqueue))
 	go s.control.Serve(s.requests(s.control, func(r *request) { s.answer(r, controlHandlers) }))
-	go s.stdin.Serve(func(*wire.Peer, [][]byte) {}) // cells ask for no input, but clients connect
+	go s.stdin.Serve(s.requests(s.stdin, s.takeInput))
 	go s.heartbeat.Serve(s.heartbeat.Reply)
 
 	var shell sync.WaitGroup
-	shell.Go(s.answerQueue)
+	shell.Go(func() { s.answerQueue(s.queue, shellHandlers) })
+	shell.Go(func() { s.answerQueue(s.overtaking, overtakingHandlers) })
 	<-s.serving.Done()
 	err := s.runner.Close()
 	shell.Wait()

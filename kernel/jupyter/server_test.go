@@ -122,7 +122,7 @@ func TestAnswersEveryRequest(t *testing.T) {
 	k := start(t)
 	for kind, want := range map[string]string{
 		"inspect_request":     `{"status": "ok", "found": false, "data": {}, "metadata": {}}`,
-		"is_complete_request": `{"status": "unknown"}`,
+		"is_complete_request": `{"status": "complete"}`,
 		"history_request":     `{"status": "ok", "history": []}`,
 		"comm_info_request":   `{"status": "ok", "comms": {}}`,
 		"novel_request":       `{"status": "error", "ename": "BadRequest"}`,

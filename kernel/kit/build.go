@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sheen-lab/sheen/kernel/manual"
 	"github.com/sheen-lab/sheen/stdlib/symbols"
 )
 
@@ -74,6 +75,9 @@ func Build(ctx context.Context, moduleDir, dir string, progress Progress) (Kit, 
 		}
 	}
 	if err := k.copyTools(ctx, moduleDir); err != nil {
+		return Kit{}, err
+	}
+	if err := manual.Gather(Go(ctx, moduleDir), bound, dir); err != nil {
 		return Kit{}, err
 	}
 	progress("Linking the kernel", 0, 0)

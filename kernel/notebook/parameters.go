@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/sheen-lab/sheen/kernel/engine/source"
+	"github.com/sheen-lab/sheen/kernel/magic"
 )
 
 // Cell tags, as papermill names them.
@@ -78,7 +79,7 @@ func (n *Notebook) parameters() (at int, declared *types.Scope, err error) {
 
 // asFunction parses a cell's constants and statements as the body of one function.
 func asFunction(code string) (*source.Parsed, error) {
-	pieces, err := source.Split(code)
+	pieces, err := source.Split(magic.GoOnly(code, magic.Split(code, nil)))
 	if err != nil {
 		return nil, err
 	}

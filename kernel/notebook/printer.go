@@ -31,6 +31,7 @@ func (p *printer) Output(output cell.Output) (err error) {
 		_, err = io.WriteString(p.stdout, output.Text)
 	case cell.Stderr:
 		_, err = io.WriteString(p.stderr, output.Text)
+	case cell.Clear: // what is printed stays
 	case cell.Update:
 		p.updates = slices.DeleteFunc(p.updates, func(o cell.Output) bool { return o.DisplayID == output.DisplayID })
 		p.updates = append(p.updates, output)

@@ -52,6 +52,11 @@ func (r *recorder) Output(output cell.Output) error {
 	if r.bytes > r.limit {
 		return fmt.Errorf("its outputs are larger than the limit of %d MB", r.limit>>20)
 	}
+	if output.Kind == cell.Clear {
+		r.text.Reset()
+		r.cell.Object["outputs"] = []any{}
+		return nil
+	}
 	if output.Kind != cell.Stdout && output.Kind != cell.Stderr {
 		return r.show(output)
 	}

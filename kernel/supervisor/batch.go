@@ -30,14 +30,20 @@ type batcher struct {
 	since     time.Time
 	// partial holds, for each stream, the first bytes of a character that is not yet whole.
 	partial [2][]byte
-	// dying is the runtime's text from the first line that reads like a crash.
+	// dying is standard error from the first line that reads like a crash.
 	dying []byte
+	// doomed says that the runtime has confirmed a crash.
+	doomed bool
 }
 
-var crashLine = regexp.MustCompile(`(?m)^(panic: |fatal error: |runtime: |runtime/cgo: |SIG[A-Z]+: |unexpected fault address)`)
+var crashLine = regexp.MustCompile(`(?m)^(panic: |fatal error: |runtime: (goroutine stack exceeds|out of memory|program exceeds)|runtime/cgo: |SIG[A-Z]+: |unexpected fault address)`)
 
 func (b *batcher) add(from int, text []byte) {
-	if from == fromRuntime && len(text) > 0 {
+	if from == fromDying {
+		b.doomed = b.doomed || len(text) > 0
+		return
+	}
+	if from == fromStderr && len(text) > 0 {
 		at := len(text)
 		if b.dying != nil {
 			at = 0
@@ -49,6 +55,10 @@ func (b *batcher) add(from int, text []byte) {
 		}
 		text = text[:at]
 	}
+	b.keep(from, text)
+}
+
+func (b *batcher) keep(from int, text []byte) {
 	if len(text) == 0 {
 		return
 	}
@@ -79,9 +89,12 @@ func (b *batcher) patience() int {
 	return int(max(batchPeriod-time.Since(b.since), 0).Milliseconds()) + 1
 }
 
+// suspect reports whether text is held back for a crash that has yet to be confirmed.
+func (b *batcher) suspect() bool { return b.dying != nil && !b.doomed }
+
 // falseAlarm releases text that read like a crash, since the worker lives.
 func (b *batcher) falseAlarm() {
-	b.add(fromStderr, b.dying)
+	b.keep(fromStderr, b.dying)
 	b.dying = nil
 }
 

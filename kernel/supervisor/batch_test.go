@@ -39,14 +39,14 @@ func TestTextSurvivesAnyCutting(t *testing.T) {
 func TestCrashTextIsHeldBack(t *testing.T) {
 	got := ""
 	b := &batcher{output: func(output cell.Output) { got += output.Text }}
-	b.add(fromRuntime, []byte("from C\npanic: only a word\n"))
+	b.add(fromStderr, []byte("from C\npanic: only a word\n"))
 	b.flush(true)
 	if got != "from C\n" {
 		t.Errorf("got %q before the alarm was settled", got)
 	}
 	b.falseAlarm()
-	b.add(fromRuntime, []byte("fatal error: "))
-	b.add(fromRuntime, []byte("concurrent map writes\n"))
+	b.add(fromStderr, []byte("fatal error: "))
+	b.add(fromStderr, []byte("concurrent map writes\n"))
 	if last := b.finish(); got != "from C\npanic: only a word\n" || last != "fatal error: concurrent map writes\n" {
 		t.Errorf("got %q, then %q", got, last)
 	}

@@ -19,7 +19,7 @@ import (
 const (
 	fromStdout = iota
 	fromStderr
-	fromRuntime
+	fromDying
 	fromEvents
 	pipeCount
 )
@@ -52,8 +52,8 @@ func spawn(program, dir string) (*process, error) {
 		defer theirs[i].Close()
 	}
 	if err == nil {
-		p.command.Dir, p.command.Stdout, p.command.Stderr = dir, theirs[fromStdout], theirs[fromRuntime]
-		p.command.ExtraFiles = []*os.File{pipe.Orders - 3: orders, pipe.Events - 3: theirs[fromEvents], pipe.Stderr - 3: theirs[fromStderr]}
+		p.command.Dir, p.command.Stdout, p.command.Stderr = dir, theirs[fromStdout], theirs[fromStderr]
+		p.command.ExtraFiles = []*os.File{pipe.Orders - 3: orders, pipe.Events - 3: theirs[fromEvents], pipe.Dying - 3: theirs[fromDying]}
 		// In a group of its own it gets no signal meant for us, and can be ended with its children.
 		p.command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 		err = p.command.Start()
@@ -134,7 +134,7 @@ func (p *process) listen(output func(cell.Output), handle func(pipe.Event)) (las
 			text.add(i, data)
 			amount += len(data)
 		}
-		if whole && text.dying != nil && !hangsUp(polls[fromEvents].Fd) {
+		if text.suspect() && polls[fromDying].Fd >= 0 && !stirs(polls[fromDying].Fd) {
 			text.falseAlarm()
 		}
 		text.flush(whole)
@@ -147,9 +147,9 @@ func (p *process) listen(output func(cell.Output), handle func(pipe.Event)) (las
 	return text.finish()
 }
 
-// hangsUp waits a little, and reports whether the writer of a pipe has gone.
-func hangsUp(descriptor int32) bool {
-	polls := []unix.PollFd{{Fd: descriptor, Events: unix.POLLHUP}}
+// stirs waits a little, and reports whether a pipe has been written to or closed.
+func stirs(descriptor int32) bool {
+	polls := []unix.PollFd{{Fd: descriptor, Events: unix.POLLIN}}
 	for {
 		if n, err := unix.Poll(polls, 250); !errors.Is(err, unix.EINTR) {
 			return n > 0

@@ -2,7 +2,9 @@
 package supervisor
 
 import (
+	"context"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -21,16 +23,25 @@ type Supervisor struct {
 	tempDir string
 	output  func(cell.Output)
 
-	turn sync.Mutex // held for the whole of a request
+	turn sync.Mutex // held for the whole of a cell
 
-	mutex   sync.Mutex // guards what follows
-	worker  *process   // nil after a crash, until the next request
-	waiting chan pipe.Reply
+	mutex   sync.Mutex                 // guards what follows
+	worker  *process                   // nil after a crash, until the next request
+	open    map[uint64]chan pipe.Reply // the orders that await a reply
+	lastID  uint64
+	running *runningCell
 	memory  pipe.Memory
 	counts  map[string]int // each cell's number, by file name
 	closed  bool
 
 	interpreted, compiled int
+}
+
+// A runningCell is the open order to execute.
+type runningCell struct {
+	id    uint64
+	input cell.Input
+	ctx   context.Context // ends with the cell
 }
 
 // Start starts a worker in dir, or in the current folder if dir is "", and returns without
@@ -43,7 +54,7 @@ func Start(k kit.Kit, dir string, output func(cell.Output)) (*Supervisor, error)
 	if err != nil {
 		return nil, err
 	}
-	s := &Supervisor{kit: k, dir: dir, tempDir: tempDir, output: output, counts: map[string]int{}}
+	s := &Supervisor{kit: k, dir: dir, tempDir: tempDir, output: output, counts: map[string]int{}, open: map[uint64]chan pipe.Reply{}}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if err := s.ensureWorker(); err != nil {
@@ -80,10 +91,13 @@ func (s *Supervisor) attend(worker *process) {
 		}
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
-		if event.Memory != nil {
+		switch {
+		case event.Memory != nil:
 			s.memory = *event.Memory
-		} else if event.Reply != nil {
+		case event.Reply != nil:
 			s.answer(*event.Reply)
+		case s.running != nil && event.Prompt == s.running.id:
+			go s.running.prompt(worker)
 		}
 	})
 	state := worker.reap()
@@ -93,32 +107,48 @@ func (s *Supervisor) attend(worker *process) {
 		failure = &cell.Failure{Name: "Interrupted", Message: "the kernel was shut down", Traceback: []string{"Interrupted: the kernel was shut down"}}
 	}
 	s.worker, s.memory.Variables = nil, nil
-	unheard := !s.answer(pipe.Reply{Failure: failure}) && !s.closed
+	unheard := s.running == nil && !s.closed
+	for id := range s.open {
+		s.answer(pipe.Reply{ID: id, Failure: failure})
+	}
 	s.mutex.Unlock()
 	if unheard {
 		s.output(cell.Output{Kind: cell.Stderr, Text: strings.Join(failure.Traceback, "\n") + "\n"})
 	}
 }
 
-// answer ends the request that is waiting, and reports whether there was one.
-func (s *Supervisor) answer(reply pipe.Reply) bool {
-	if s.waiting == nil {
-		return false
+func (c *runningCell) prompt(worker *process) {
+	text, err := c.input(c.ctx)
+	line := &pipe.Line{Text: text, End: errors.Is(err, io.EOF)}
+	if err != nil && !line.End {
+		line.Error = err.Error()
 	}
-	s.waiting <- reply
-	s.waiting = nil
-	return true
+	worker.order(pipe.Order{ID: c.id, Line: line})
 }
 
-func (s *Supervisor) ask(order pipe.Order) pipe.Reply {
-	s.turn.Lock()
-	defer s.turn.Unlock()
+// answer ends an open order. The caller holds the mutex.
+func (s *Supervisor) answer(reply pipe.Reply) {
+	if waiting := s.open[reply.ID]; waiting != nil {
+		waiting <- reply
+		delete(s.open, reply.ID)
+	}
+	if s.running != nil && s.running.id == reply.ID {
+		s.running = nil
+	}
+}
+
+// ask gives an order and waits for its reply. running is nil unless the order is to execute.
+func (s *Supervisor) ask(order pipe.Order, running *runningCell) pipe.Reply {
 	reply := make(chan pipe.Reply, 1)
 	s.mutex.Lock()
 	if err := s.ensureWorker(); err != nil {
 		reply <- pipe.Reply{Failure: &cell.Failure{Name: "KernelError", Message: err.Error(), Traceback: []string{err.Error()}}}
 	} else {
-		s.waiting = reply
+		s.lastID++
+		order.ID, s.open[s.lastID] = s.lastID, reply
+		if running != nil {
+			running.id, s.running = order.ID, running
+		}
 		s.worker.order(order)
 	}
 	s.mutex.Unlock()
@@ -127,10 +157,15 @@ func (s *Supervisor) ask(order pipe.Order) pipe.Reply {
 
 // Execute runs a cell.
 func (s *Supervisor) Execute(request cell.Request) *cell.Failure {
+	s.turn.Lock()
+	defer s.turn.Unlock()
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
 	s.mutex.Lock()
 	s.counts[source.FileName(request.Code)] = request.Count
 	s.mutex.Unlock()
-	reply := s.ask(pipe.Order{Execute: &request})
+	order := pipe.Order{Execute: &pipe.Execute{Request: request, Prompts: request.Input != nil}}
+	reply := s.ask(order, &runningCell{input: request.Input, ctx: ctx})
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if reply.Compiled {
@@ -143,19 +178,19 @@ func (s *Supervisor) Execute(request cell.Request) *cell.Failure {
 
 // Complete offers replacements for the name that ends at a byte offset in code.
 func (s *Supervisor) Complete(code string, offset int) cell.Completion {
-	reply := s.ask(pipe.Order{Complete: &pipe.Complete{Code: code, Offset: offset}})
-	if reply.Failure != nil {
-		s.output(cell.Output{Kind: cell.Stderr, Text: strings.Join(reply.Failure.Traceback, "\n") + "\n"})
-		return cell.Completion{Start: offset, End: offset}
-	}
-	return reply.Completion
+	return s.ask(pipe.Order{Complete: &pipe.Place{Code: code, Offset: offset}}, nil).Completion
+}
+
+// Inspect returns help on what is at a byte offset in code, or "".
+func (s *Supervisor) Inspect(code string, offset int, detail bool) string {
+	return s.ask(pipe.Order{Inspect: &pipe.Place{Code: code, Offset: offset, Detail: detail}}, nil).Help
 }
 
 // Interrupt stops the running cell, if any.
 func (s *Supervisor) Interrupt() {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.waiting != nil {
+	if s.running != nil {
 		s.worker.order(pipe.Order{Interrupt: true})
 	}
 }

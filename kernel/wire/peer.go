@@ -27,6 +27,9 @@ type Peer struct {
 	topics []string
 }
 
+// IsTwin reports whether two connections have the same identity, as those of one client do.
+func (p *Peer) IsTwin(other *Peer) bool { return p.identity == other.identity }
+
 // stream is the connection as zmq4 sees it.
 type stream struct {
 	net.Conn

@@ -161,6 +161,12 @@ func (s *Socket) Reply(to *Peer, frames [][]byte) {
 	}
 }
 
+// SendToTwin queues a message for the peer that has the identity of another socket's peer, and
+// reports whether there is one.
+func (s *Socket) SendToTwin(of *Peer, frames [][]byte) bool {
+	return slices.ContainsFunc(s.connected(), func(peer *Peer) bool { return peer.IsTwin(of) && peer.reply(frames) })
+}
+
 // Publish queues a message for every peer that subscribed to a prefix of its first frame. It
 // never waits: whoever publishes much calls Pace in between.
 func (s *Socket) Publish(frames [][]byte) {

@@ -3,10 +3,15 @@
 package worker
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"log"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"sync"
 	"syscall"
 
@@ -29,17 +34,19 @@ type worker struct {
 
 // Main serves the supervisor until it goes away.
 func Main(table symbols.Table) {
-	for _, descriptor := range []int{pipe.Orders, pipe.Events, pipe.Stderr} {
+	for _, descriptor := range []int{pipe.Orders, pipe.Events, pipe.Dying} {
 		syscall.CloseOnExec(descriptor)
 	}
-	crashLog := os.Stderr
 	orders := json.NewDecoder(os.NewFile(pipe.Orders, "orders"))
 	var first pipe.Order
 	if err := orders.Decode(&first); err != nil || first.Start == nil {
 		log.Fatal("this program is started by sheen; run `sheen lab` or `sheen run`")
 	}
-	os.Stderr = os.NewFile(pipe.Stderr, "/dev/stderr")
-	log.SetOutput(os.Stderr)
+	dying := os.NewFile(pipe.Dying, "dying")
+	if err := errors.Join(debug.SetCrashOutput(dying, debug.CrashOptions{}), dying.Close()); err != nil {
+		log.Fatal(err)
+	}
+	standard := []*os.File{os.Stdin, os.Stdout, os.Stderr}
 	_, _ = memlimit.Set() // outside a container there is no limit to follow
 
 	w := &worker{events: json.NewEncoder(os.NewFile(pipe.Events, "events")), delivered: make(chan struct{}, 1)}
@@ -48,11 +55,11 @@ func Main(table symbols.Table) {
 	w.engine, err = engine.New(engine.Config{
 		Kit: kit.Kit{Dir: first.Start.KitDir}, Symbols: table, Dir: first.Start.TempDir,
 		AlwaysCompile: os.Getenv("SHEEN_ENGINE") == "compiled",
-		Result:        func(content display.Content) { w.output(cell.Output{Kind: cell.Result, Content: content}) },
+		Output:        w.output,
 		Remember:      w.remember,
 	})
 	if err != nil {
-		fmt.Fprintln(crashLog, "fatal error:", err)
+		fmt.Fprintln(os.Stderr, "fatal error:", err)
 		os.Exit(1)
 	}
 	jobs := make(chan func(), 2)
@@ -67,10 +74,12 @@ func Main(table symbols.Table) {
 	// The supervisor is gone, and nothing that cells started may outlive it.
 	_ = os.RemoveAll(first.Start.TempDir)
 	_ = syscall.Kill(0, syscall.SIGKILL)
-	_ = crashLog.Close() // kept until now, or the collector would have closed descriptor 2
+	runtime.KeepAlive(standard) // once replaced, the collector would close their descriptors
 }
 
+// obey never waits for a cell: that goes to jobs, and each other order to a goroutine of its own.
 func (w *worker) obey(orders *json.Decoder, jobs chan<- func()) {
+	var latest *prompter
 	for {
 		var order pipe.Order
 		switch err := orders.Decode(&order); {
@@ -80,15 +89,51 @@ func (w *worker) obey(orders *json.Decoder, jobs chan<- func()) {
 			w.engine.Interrupt()
 		case order.Delivered:
 			w.delivered <- struct{}{}
+		case order.Line != nil && order.ID == latest.id:
+			latest.lines <- *order.Line
 		case order.Execute != nil:
-			execute := w.engine.Begin(*order.Execute)
+			latest = &prompter{w, order.ID, make(chan pipe.Line, 1)}
+			if order.Execute.Prompts {
+				order.Execute.Input = latest.ask
+			}
+			execute := w.engine.Begin(order.Execute.Request)
 			jobs <- func() {
 				failure, compiled := execute()
-				w.reply(pipe.Reply{Failure: failure, Compiled: compiled})
+				w.reply(pipe.Reply{ID: order.ID, Failure: failure, Compiled: compiled})
 			}
 		case order.Complete != nil:
-			jobs <- func() { w.reply(pipe.Reply{Completion: w.engine.Complete(order.Complete.Code, order.Complete.Offset)}) }
+			go func() {
+				w.reply(pipe.Reply{ID: order.ID, Completion: w.engine.Complete(order.Complete.Code, order.Complete.Offset)})
+			}()
+		case order.Inspect != nil:
+			go func() {
+				w.reply(pipe.Reply{ID: order.ID, Help: w.engine.Inspect(order.Inspect.Code, order.Inspect.Offset, order.Inspect.Detail)})
+			}()
 		}
+	}
+}
+
+// A prompter gets lines of input for one cell, one at a time.
+type prompter struct {
+	worker *worker
+	id     uint64
+	lines  chan pipe.Line
+}
+
+func (p *prompter) ask(ctx context.Context) (string, error) {
+	if err := p.worker.send(pipe.Event{Prompt: p.id}); err != nil {
+		return "", err
+	}
+	select {
+	case <-ctx.Done():
+		return "", ctx.Err()
+	case line := <-p.lines:
+		if line.End {
+			return "", io.EOF
+		} else if line.Error != "" {
+			return "", errors.New(line.Error)
+		}
+		return line.Text, nil
 	}
 }
 

@@ -47,6 +47,8 @@ var (
 	// Retag returns the first word of an interface value, changed to the version of its type that
 	// cases lists among its parameters, or else to the latest. static points to the interface type.
 	Retag func(word uintptr, static, cases any) uintptr
+	// Laps returns how many more times %timeit wants its statements run, which at last is 0.
+	Laps func() int
 	// StandIns replace library functions that would end or stall the kernel; see control.
 	StandIns map[string]any
 )

@@ -91,6 +91,9 @@ func Current() *Run {
 // Context is cancelled when the run is interrupted or stopped, but not when it merely finishes.
 func (r *Run) Context() context.Context { return r.ctx }
 
+// Stopped is closed when the run's goroutines must end.
+func (r *Run) Stopped() <-chan struct{} { return r.working.end }
+
 // Do runs body in a goroutine of its own, and returns what stopped it, or nil.
 func (r *Run) Do(body func()) *Fault {
 	done := make(chan struct{})

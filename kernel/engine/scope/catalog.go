@@ -3,6 +3,7 @@ package scope
 import (
 	"fmt"
 	"go/types"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -40,6 +41,16 @@ func NewCatalog(packages []kit.Package, importer types.Importer) *Catalog {
 	}
 	return c
 }
+
+// Fork returns a catalog for use on another goroutine, which reads packages with its own importer.
+func (c *Catalog) Fork(importer types.Importer) *Catalog {
+	fork := *c
+	fork.importer, fork.hidden = importer, slices.Clip(c.hidden)
+	return &fork
+}
+
+// Paths lists the packages that can be imported.
+func (c *Catalog) Paths() []string { return slices.Sorted(maps.Keys(c.bound)) }
 
 // Import returns a package's types.
 func (c *Catalog) Import(path string) (*types.Package, error) { return c.importer.Import(path) }
@@ -96,8 +107,10 @@ func (c *Catalog) hide(t types.Type) string {
 	if i < 0 {
 		i, c.hidden = len(c.hidden), append(c.hidden, t)
 	}
-	return fmt.Sprint(hiddenPrefix, i)
+	return hiddenName(i)
 }
+
+func hiddenName(i int) string { return fmt.Sprint(hiddenPrefix, i) }
 
 // Nameable reports whether a type's text can be compiled.
 func Nameable(text string) bool { return !strings.Contains(text, hiddenPrefix) }

@@ -29,8 +29,11 @@ type Checked struct {
 	Unused map[token.Pos]bool
 
 	catalog  *Catalog
+	world    *World
 	current  map[string]string
 	runScope *types.Scope
+	// suggestions counts the errors for which a likelier name has been sought.
+	suggestions int
 }
 
 // Declared is a declaration with its syntax.
@@ -76,7 +79,7 @@ func (c *Catalog) check(w *World, parts []*part) (*Checked, error) {
 		}
 		settled := true
 		for _, p := range parts {
-			if renames := (&resolver{checked, w, p, kept}).renames(); len(renames) > 0 {
+			if renames := (&resolver{checked, p, kept}).renames(); len(renames) > 0 {
 				p.text, settled = checked.Renamed(p.start, p.end, renames), false
 				if p.decl != nil && p.fresh {
 					p.decl = mustDecl(p.text)
@@ -102,7 +105,7 @@ func (c *Catalog) checkOnce(w *World, given []*part) (*Checked, error) {
 	}
 	checked := &Checked{
 		Parsed: parsed, Package: types.NewPackage("main", "cell"), Unused: map[token.Pos]bool{},
-		catalog: c, current: maps.Clone(w.current),
+		catalog: c, world: w, current: maps.Clone(w.current),
 		Info: &types.Info{
 			Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{},
 			Selections: map[*ast.SelectorExpr]*types.Selection{}, Instances: map[*ast.Ident]types.Instance{},
@@ -280,7 +283,7 @@ func (c *Checked) faults(parts ...*part) source.Errors {
 	var faults source.Errors
 	for _, p := range parts {
 		for _, err := range p.errors {
-			faults = append(faults, c.Fault(err.Pos, err.Msg)...)
+			faults = append(faults, c.withSuggestion(p.node, err))
 		}
 	}
 	slices.SortStableFunc(faults, func(a, b source.Error) int { return a.Position.Line - b.Position.Line })

@@ -17,8 +17,7 @@ import (
 // already means something in Go keeps that meaning.
 type resolver struct {
 	*Checked
-	world *World
-	part  *part
+	part *part
 	// kept holds the places where a name was found to mean what a shadow hides.
 	kept map[token.Position]bool
 }
@@ -87,7 +86,8 @@ func (r *resolver) meansPackage(name *ast.Ident, selector *ast.SelectorExpr, und
 // mustVariant picks the function that must stands for by the number of its arguments.
 func (r *resolver) mustVariant(selector *ast.SelectorExpr, parent ast.Node) string {
 	call, ok := parent.(*ast.CallExpr)
-	if pkg, _ := selector.X.(*ast.Ident); !ok || call.Fun != selector || pkg == nil || pkg.Name != source.Alias(BridgePath) {
+	if pkg, _ := selector.X.(*ast.Ident); !ok || call.Fun != selector || pkg == nil || pkg.Name != source.Alias(BridgePath) ||
+		!strings.HasPrefix(selector.Sel.Name, "Must") {
 		return ""
 	}
 	count := len(call.Args)

@@ -171,3 +171,10 @@ func (c *Catalog) Restore(snapshot Snapshot) (*Change, error) {
 	}
 	return c.reconcile(w, changed)
 }
+
+// Reset returns the change that removes all that w declares and imports.
+func (c *Catalog) Reset(w *World) *Change {
+	empty := NewWorld()
+	empty.families = w.families
+	return &Change{World: empty}
+}

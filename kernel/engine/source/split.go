@@ -64,38 +64,35 @@ func Directive(at token.Position) string {
 	return fmt.Sprintf("/*line %s:%d:%d*/", at.Filename, at.Line, max(at.Column, 1))
 }
 
-type lexeme struct {
-	token token.Token
-	text  string
-	start int
-}
-
 type splitter struct {
 	code       string
 	file       *token.File
-	lexemes    []lexeme
+	tokens     []Token
 	cell       Cell
 	statements strings.Builder
 }
 
 // Split parses a cell. Its error is of type Errors.
-func Split(code string) (*Cell, error) {
+func Split(code string) (*Cell, error) { return SplitPart(code, 0, len(code)) }
+
+// SplitPart parses the Go that lies between two offsets of a cell.
+func SplitPart(code string, start, end int) (*Cell, error) {
 	if len(code) > MaxSize {
 		return nil, Errors{{Message: fmt.Sprintf("the cell has %d bytes; the limit is %d. Read large data from a file", len(code), MaxSize)}}
 	}
-	s := &splitter{code: code, file: token.NewFileSet().AddFile(FileName(code), -1, len(code))}
+	s := &splitter{code: Blank(code[:start]) + code[start:end], file: token.NewFileSet().AddFile(FileName(code), -1, end)}
 	if err := s.scan(); err != nil {
 		return nil, err
 	}
-	for rest := s.lexemes; len(rest) > 0; {
+	for rest := s.tokens; len(rest) > 0; {
 		length := phraseLength(rest)
 		if err := s.add(rest[:length]); err != nil {
 			return nil, err
 		}
 		rest = rest[length:]
 	}
-	if n := len(s.lexemes); n > 0 {
-		s.cell.Quiet = s.lexemes[n-1].text == ";"
+	if n := len(s.tokens); n > 0 {
+		s.cell.Quiet = s.tokens[n-1].Text == ";"
 	}
 	if err := s.splitStatements(); err != nil {
 		return nil, err
@@ -115,23 +112,23 @@ func (s *splitter) scan() error {
 	fault := func(offset int, message string) { faults = append(faults, Error{s.position(offset), message}) }
 	var lexer scanner.Scanner
 	lexer.Init(s.file, []byte(s.code), func(at token.Position, message string) { fault(at.Offset, message) }, 0)
-	var open []lexeme
+	var open []Token
 	for len(faults) == 0 {
 		pos, kind, text := lexer.Scan()
 		start := s.file.Offset(pos)
-		next := lexeme{kind, text, start}
+		next := Token{kind, text, start}
 		switch kind {
 		case token.EOF:
 			if len(open) == 0 {
 				return nil
 			}
-			fault(open[len(open)-1].start, "this "+open[len(open)-1].token.String()+" is never closed")
+			fault(open[len(open)-1].Start, "this "+open[len(open)-1].Kind.String()+" is never closed")
 		case token.LPAREN, token.LBRACK, token.LBRACE:
 			open = append(open, next)
 		case token.RPAREN, token.RBRACK, token.RBRACE:
 			if len(open) == 0 {
 				fault(start, "unexpected "+kind.String())
-			} else if wanted := closers[open[len(open)-1].token]; wanted != kind {
+			} else if wanted := closers[open[len(open)-1].Kind]; wanted != kind {
 				fault(start, fmt.Sprintf("unexpected %s, expected %s", kind, wanted))
 			} else {
 				open = open[:len(open)-1]
@@ -141,25 +138,25 @@ func (s *splitter) scan() error {
 				fault(start, "the letter "+Mark+" is reserved, and cannot be used in a name")
 			}
 		}
-		s.lexemes = append(s.lexemes, next)
+		s.tokens = append(s.tokens, next)
 	}
 	return faults[:1]
 }
 
 // phraseLength counts the tokens up to and including the first semicolon outside brackets.
-func phraseLength(lexemes []lexeme) int {
-	for i := 0; i < len(lexemes); i = skipGroup(lexemes, i) {
-		if lexemes[i].token == token.SEMICOLON {
+func phraseLength(tokens []Token) int {
+	for i := 0; i < len(tokens); i = skipGroup(tokens, i) {
+		if tokens[i].Kind == token.SEMICOLON {
 			return i + 1
 		}
 	}
-	return len(lexemes)
+	return len(tokens)
 }
 
 // skipGroup returns the index after the token at i, or after the bracket that matches it.
-func skipGroup(lexemes []lexeme, i int) int {
+func skipGroup(tokens []Token, i int) int {
 	for depth := 0; ; {
-		switch lexemes[i].token {
+		switch tokens[i].Kind {
 		case token.LPAREN, token.LBRACK, token.LBRACE:
 			depth++
 		case token.RPAREN, token.RBRACK, token.RBRACE:
@@ -172,29 +169,29 @@ func skipGroup(lexemes []lexeme, i int) int {
 }
 
 // declaresFunc tells `func f(` and `func (r T) m(` from a statement that opens with a literal.
-func declaresFunc(phrase []lexeme) bool {
-	if phrase[0].token != token.FUNC || len(phrase) < 2 {
+func declaresFunc(phrase []Token) bool {
+	if phrase[0].Kind != token.FUNC || len(phrase) < 2 {
 		return false
 	}
 	name := skipGroup(phrase, 1)
-	return phrase[1].token == token.IDENT ||
-		name+1 < len(phrase) && phrase[name].token == token.IDENT && phrase[name+1].token == token.LPAREN
+	return phrase[1].Kind == token.IDENT ||
+		name+1 < len(phrase) && phrase[name].Kind == token.IDENT && phrase[name+1].Kind == token.LPAREN
 }
 
-func (s *splitter) add(phrase []lexeme) error {
+func (s *splitter) add(phrase []Token) error {
 	first, last := phrase[0], phrase[len(phrase)-1]
-	end := last.start
-	if last.token != token.SEMICOLON {
+	end := last.Start
+	if last.Kind != token.SEMICOLON {
 		end = len(s.code)
 	}
-	text := Directive(s.position(first.start)) + s.code[first.start:end]
+	text := Directive(s.position(first.Start)) + s.code[first.Start:end]
 	switch {
-	case first.token == token.PACKAGE: // a whole program was pasted
+	case first.Kind == token.PACKAGE: // a whole program was pasted
 		_, err := parser.ParseFile(token.NewFileSet(), "", text, 0)
 		return syntaxError(err)
-	case first.token == token.IMPORT, first.token == token.TYPE, first.token == token.CONST, declaresFunc(phrase):
+	case first.Kind == token.IMPORT, first.Kind == token.TYPE, first.Kind == token.CONST, declaresFunc(phrase):
 		return s.addDeclaration(text)
-	case last.text == ";": // perhaps in the header of a loop, where a new line would matter
+	case last.Text == ";": // perhaps in the header of a loop, where a new line would matter
 		s.statements.WriteString(text + ";")
 	default:
 		s.statements.WriteString(text + "\n")

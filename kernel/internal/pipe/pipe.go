@@ -1,5 +1,8 @@
 // Package pipe defines the messages between the supervisor and its worker, which travel as JSON,
 // one to a line.
+//
+// An order that wants a reply has an ID, and any number may be open at once. The worker runs
+// cells in turn, and answers every other order beside them.
 package pipe
 
 import (
@@ -8,20 +11,26 @@ import (
 	"github.com/sheen-lab/sheen/kernel/cell"
 )
 
-// The worker's file descriptors, beyond the usual three. Descriptor 2 is left to the runtime and
-// to C code, so that the report of a crash can be told from what cells write to os.Stderr.
+// The worker's file descriptors, beyond the usual three.
 const (
 	Orders = 3 + iota
 	Events
-	Stderr
+	// Dying gets a copy of the runtime's report of a crash, which tells that report from text on
+	// standard error that only reads like one.
+	Dying
 )
 
-// An Order goes to the worker. One field is set.
+// An Order goes to the worker. One field is set, besides ID.
 type Order struct {
-	Start     *Start        `json:",omitempty"`
-	Execute   *cell.Request `json:",omitempty"`
-	Complete  *Complete     `json:",omitempty"`
-	Interrupt bool          `json:",omitempty"`
+	ID uint64 `json:",omitempty"`
+
+	Start    *Start   `json:",omitempty"`
+	Execute  *Execute `json:",omitempty"`
+	Complete *Place   `json:",omitempty"`
+	Inspect  *Place   `json:",omitempty"`
+	// Line answers the Event's Prompt that has this ID.
+	Line      *Line `json:",omitempty"`
+	Interrupt bool  `json:",omitempty"`
 	// Delivered answers an Event's Output. Until then the cell waits, so that what it prints next
 	// cannot overtake the output.
 	Delivered bool `json:",omitempty"`
@@ -34,10 +43,25 @@ type Start struct {
 	Memory json.RawMessage `json:",omitempty"`
 }
 
-// Complete asks for a completion.
-type Complete struct {
+// Execute asks for a cell to be run.
+type Execute struct {
+	cell.Request
+	// Prompts says that the cell may ask for input.
+	Prompts bool
+}
+
+// A Place is where the cursor is.
+type Place struct {
 	Code   string
 	Offset int
+	Detail bool `json:",omitempty"`
+}
+
+// A Line is what the user typed, or why there is nothing.
+type Line struct {
+	Text  string
+	End   bool
+	Error string
 }
 
 // An Event comes from the worker. One field is set.
@@ -45,6 +69,8 @@ type Event struct {
 	Output *cell.Output `json:",omitempty"`
 	Memory *Memory      `json:",omitempty"`
 	Reply  *Reply       `json:",omitempty"`
+	// Prompt asks for a line of input. It is the ID of the running cell's order.
+	Prompt uint64 `json:",omitempty"`
 }
 
 // Memory is what the supervisor keeps in case the worker crashes.
@@ -54,9 +80,11 @@ type Memory struct {
 	Engine json.RawMessage
 }
 
-// A Reply ends an Execute or a Complete.
+// A Reply ends the order with its ID.
 type Reply struct {
+	ID         uint64
 	Failure    *cell.Failure `json:",omitempty"`
 	Compiled   bool
-	Completion cell.Completion
+	Completion cell.Completion `json:",omitzero"`
+	Help       string          `json:",omitempty"`
 }

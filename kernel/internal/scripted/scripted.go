@@ -9,6 +9,9 @@
 //	update ID TEXT           replace what was shown
 //	dir                      print the runner's folder
 //	env NAME                 print a variable of the environment
+//	help TEXT                offer TEXT as help
+//	clear                    remove the outputs so far
+//	read                     print a line of input, or why there is none
 //	fail TEXT                stop with a Panic
 //	block                    print "blocked", and wait for an interrupt or for Close
 //	hang                     print "blocked", and wait for Close alone
@@ -17,6 +20,7 @@
 package scripted
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"strconv"
@@ -56,7 +60,7 @@ func (r *Runner) Execute(request cell.Request) *cell.Failure {
 	default:
 	}
 	for line := range strings.Lines(request.Code) {
-		if name, message := r.follow(strings.TrimSuffix(line, "\n")); name != "" {
+		if name, message := r.follow(strings.TrimSuffix(line, "\n"), request.Input); name != "" {
 			where := fmt.Sprintf("cell %d", request.Count)
 			return &cell.Failure{Name: name, Message: message, Traceback: []string{name + ": " + message, where}}
 		}
@@ -64,7 +68,7 @@ func (r *Runner) Execute(request cell.Request) *cell.Failure {
 	return nil
 }
 
-func (r *Runner) follow(line string) (failure, message string) {
+func (r *Runner) follow(line string, input cell.Input) (failure, message string) {
 	switch command, argument, _ := strings.Cut(line, " "); command {
 	case "print":
 		r.print(argument)
@@ -81,6 +85,16 @@ func (r *Runner) follow(line string) (failure, message string) {
 		r.show(cell.Display, argument)
 	case "update":
 		r.show(cell.Update, argument)
+	case "help":
+		r.Output(cell.Output{Kind: cell.Help, Content: display.Text(argument)})
+	case "clear":
+		r.Output(cell.Output{Kind: cell.Clear})
+	case "read":
+		if input == nil {
+			return "Error", "no input"
+		}
+		text, err := input(context.Background())
+		r.print(fmt.Sprint(text, " ", err))
 	case "dir":
 		r.print(r.dir)
 	case "env":
@@ -128,8 +142,11 @@ func (r *Runner) Complete(code string, offset int) cell.Completion {
 	if start == offset {
 		return cell.Completion{}
 	}
-	return cell.Completion{Matches: []string{strings.Repeat(code[start:offset], 2)}, Start: start, End: offset}
+	return cell.Completion{Matches: []cell.Match{{Text: strings.Repeat(code[start:offset], 2), Kind: "word"}}, Start: start, End: offset}
 }
+
+// Inspect returns the code before the offset.
+func (r *Runner) Inspect(code string, offset int, _ bool) string { return code[:offset] }
 
 // Close ends a block or a hang.
 func (r *Runner) Close() error {
