@@ -16,14 +16,16 @@ import (
 // move theirs past the ends of arrays, where the collector allows no pointer.
 type address uintptr
 
-func addressOf(values []float32) address { return address(unsafe.Pointer(unsafe.SliceData(values))) }
+func addressOf[T Float](values []T) address { return address(unsafe.Pointer(unsafe.SliceData(values))) }
 
 // plus moves by a number of values.
 func (a address) plus(values int) address { return a + address(4*values) }
 
+func (a address) value(bytes int) *float32 { return valueAt[float32](a, bytes) }
+
 //go:nocheckptr
-func (a address) value(bytes int) *float32 {
-	return (*float32)(unsafe.Add(*(*unsafe.Pointer)(unsafe.Pointer(&a)), bytes))
+func valueAt[T any](a address, bytes int) *T {
+	return (*T)(unsafe.Add(*(*unsafe.Pointer)(unsafe.Pointer(&a)), bytes))
 }
 
 // factors describe c = a·b + addend, for one block's width of columns. The kernel takes as many whole
@@ -48,20 +50,28 @@ type region struct {
 	pitch, rows, lines, rate int
 }
 
-func productPlain(variant int, f *factors) {
-	block := plainBlocks()[variant]
+func productPlain(variant int, f *factors) { multiplyPlain[float32](variant, f) }
+
+func doubleProductPlain(variant int, f *factors) { multiplyPlain[float64](variant, f) }
+
+func multiplyPlain[T Float](variant int, f *factors) {
+	block, size := plainBlocks()[variant], int(unsafe.Sizeof(T(0)))
 	for whole := f.rows / block.Rows * block.Rows; whole > 0; whole-- {
-		for column := 0; column < 16*block.Vectors; column += 16 {
-			var s0, s1, s2, s3 float32
+		for column := 0; column < 16*block.Vectors; column += 4 * size {
+			// A vector of 16 bytes holds only two float64 values, so the last two sums may repeat the first.
+			var s0, s1, s2, s3 T
+			count := min(4, (16*block.Vectors-column)/size)
 			for k := range f.depth {
-				a, b := *f.a.value(k * f.aStep), (*[4]float32)(unsafe.Pointer(f.b.value(k*f.bStep+column)))
-				s0, s1, s2, s3 = s0+a*b[0], s1+a*b[1], s2+a*b[2], s3+a*b[3]
+				a, at := *valueAt[T](f.a, k*f.aStep), k*f.bStep+column
+				low, high := valueAt[[2]T](f.b, at), valueAt[[2]T](f.b, at+(count-2)*size)
+				s0, s1, s2, s3 = s0+a*low[0], s1+a*low[1], s2+a*high[0], s3+a*high[1]
 			}
-			for i, s := range [4]float32{s0, s1, s2, s3} {
+			sums := [4]T{s0, s1, s2, s3}
+			for i, s := range sums[:count] {
 				if f.addend != 0 {
-					s += *f.addend.value(column + 4*i)
+					s += *valueAt[T](f.addend, column+size*i)
 				}
-				*f.c.value(column + 4*i) = s
+				*valueAt[T](f.c, column+size*i) = s
 			}
 		}
 		f.a, f.c, f.rows = f.a+address(f.aRow), f.c+address(f.cRow), f.rows-1

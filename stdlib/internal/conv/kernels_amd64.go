@@ -633,3 +633,150 @@ func spinAVX2(args *rounds)
 
 //go:noescape
 func spinAVX512(args *rounds)
+
+func doubleProduct(set simd.Set, variant int, args *factors) {
+	switch set {
+	case simd.AVX2:
+		switch variant {
+		case 0:
+			doubleProduct0AVX2(args)
+		case 1:
+			doubleProduct1AVX2(args)
+		case 2:
+			doubleProduct2AVX2(args)
+		case 3:
+			doubleProduct3AVX2(args)
+		case 4:
+			doubleProduct4AVX2(args)
+		case 5:
+			doubleProduct5AVX2(args)
+		case 6:
+			doubleProduct6AVX2(args)
+		case 7:
+			doubleProduct7AVX2(args)
+		default:
+			panic("no such variant of a kernel")
+		}
+	case simd.AVX512:
+		switch variant {
+		case 0:
+			doubleProduct0AVX512(args)
+		case 1:
+			doubleProduct1AVX512(args)
+		case 2:
+			doubleProduct2AVX512(args)
+		case 3:
+			doubleProduct3AVX512(args)
+		case 4:
+			doubleProduct4AVX512(args)
+		case 5:
+			doubleProduct5AVX512(args)
+		case 6:
+			doubleProduct6AVX512(args)
+		case 7:
+			doubleProduct7AVX512(args)
+		case 8:
+			doubleProduct8AVX512(args)
+		case 9:
+			doubleProduct9AVX512(args)
+		case 10:
+			doubleProduct10AVX512(args)
+		case 11:
+			doubleProduct11AVX512(args)
+		case 12:
+			doubleProduct12AVX512(args)
+		case 13:
+			doubleProduct13AVX512(args)
+		case 14:
+			doubleProduct14AVX512(args)
+		case 15:
+			doubleProduct15AVX512(args)
+		case 16:
+			doubleProduct16AVX512(args)
+		case 17:
+			doubleProduct17AVX512(args)
+		default:
+			panic("no such variant of a kernel")
+		}
+	default:
+		doubleProductPlain(variant, args)
+	}
+}
+
+//go:noescape
+func doubleProduct0AVX2(args *factors)
+
+//go:noescape
+func doubleProduct1AVX2(args *factors)
+
+//go:noescape
+func doubleProduct2AVX2(args *factors)
+
+//go:noescape
+func doubleProduct3AVX2(args *factors)
+
+//go:noescape
+func doubleProduct4AVX2(args *factors)
+
+//go:noescape
+func doubleProduct5AVX2(args *factors)
+
+//go:noescape
+func doubleProduct6AVX2(args *factors)
+
+//go:noescape
+func doubleProduct7AVX2(args *factors)
+
+//go:noescape
+func doubleProduct0AVX512(args *factors)
+
+//go:noescape
+func doubleProduct1AVX512(args *factors)
+
+//go:noescape
+func doubleProduct2AVX512(args *factors)
+
+//go:noescape
+func doubleProduct3AVX512(args *factors)
+
+//go:noescape
+func doubleProduct4AVX512(args *factors)
+
+//go:noescape
+func doubleProduct5AVX512(args *factors)
+
+//go:noescape
+func doubleProduct6AVX512(args *factors)
+
+//go:noescape
+func doubleProduct7AVX512(args *factors)
+
+//go:noescape
+func doubleProduct8AVX512(args *factors)
+
+//go:noescape
+func doubleProduct9AVX512(args *factors)
+
+//go:noescape
+func doubleProduct10AVX512(args *factors)
+
+//go:noescape
+func doubleProduct11AVX512(args *factors)
+
+//go:noescape
+func doubleProduct12AVX512(args *factors)
+
+//go:noescape
+func doubleProduct13AVX512(args *factors)
+
+//go:noescape
+func doubleProduct14AVX512(args *factors)
+
+//go:noescape
+func doubleProduct15AVX512(args *factors)
+
+//go:noescape
+func doubleProduct16AVX512(args *factors)
+
+//go:noescape
+func doubleProduct17AVX512(args *factors)

@@ -313,3 +313,105 @@ func spin(set simd.Set, args *rounds) {
 
 //go:noescape
 func spinNEON(args *rounds)
+
+func doubleProduct(set simd.Set, variant int, args *factors) {
+	switch set {
+	case simd.NEON:
+		switch variant {
+		case 0:
+			doubleProduct0NEON(args)
+		case 1:
+			doubleProduct1NEON(args)
+		case 2:
+			doubleProduct2NEON(args)
+		case 3:
+			doubleProduct3NEON(args)
+		case 4:
+			doubleProduct4NEON(args)
+		case 5:
+			doubleProduct5NEON(args)
+		case 6:
+			doubleProduct6NEON(args)
+		case 7:
+			doubleProduct7NEON(args)
+		case 8:
+			doubleProduct8NEON(args)
+		case 9:
+			doubleProduct9NEON(args)
+		case 10:
+			doubleProduct10NEON(args)
+		case 11:
+			doubleProduct11NEON(args)
+		case 12:
+			doubleProduct12NEON(args)
+		case 13:
+			doubleProduct13NEON(args)
+		case 14:
+			doubleProduct14NEON(args)
+		case 15:
+			doubleProduct15NEON(args)
+		case 16:
+			doubleProduct16NEON(args)
+		case 17:
+			doubleProduct17NEON(args)
+		default:
+			panic("no such variant of a kernel")
+		}
+	default:
+		doubleProductPlain(variant, args)
+	}
+}
+
+//go:noescape
+func doubleProduct0NEON(args *factors)
+
+//go:noescape
+func doubleProduct1NEON(args *factors)
+
+//go:noescape
+func doubleProduct2NEON(args *factors)
+
+//go:noescape
+func doubleProduct3NEON(args *factors)
+
+//go:noescape
+func doubleProduct4NEON(args *factors)
+
+//go:noescape
+func doubleProduct5NEON(args *factors)
+
+//go:noescape
+func doubleProduct6NEON(args *factors)
+
+//go:noescape
+func doubleProduct7NEON(args *factors)
+
+//go:noescape
+func doubleProduct8NEON(args *factors)
+
+//go:noescape
+func doubleProduct9NEON(args *factors)
+
+//go:noescape
+func doubleProduct10NEON(args *factors)
+
+//go:noescape
+func doubleProduct11NEON(args *factors)
+
+//go:noescape
+func doubleProduct12NEON(args *factors)
+
+//go:noescape
+func doubleProduct13NEON(args *factors)
+
+//go:noescape
+func doubleProduct14NEON(args *factors)
+
+//go:noescape
+func doubleProduct15NEON(args *factors)
+
+//go:noescape
+func doubleProduct16NEON(args *factors)
+
+//go:noescape
+func doubleProduct17NEON(args *factors)

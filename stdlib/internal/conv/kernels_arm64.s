@@ -6461,6 +6461,2362 @@ l1:
 	BGT l1
 	RET
 
+TEXT ·doubleProduct0NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+l1:
+	MOVD factors_nextRegion(R0), R1
+	MOVD factors_endRegion(R0), R16
+	CMP R16, R1
+	BGE l2
+	MOVD $factors_regions(R0), R2
+	ADD R1, R2
+	MOVD (R2), R3
+	MOVD 32(R2), R5
+	MOVD 16(R2), R4
+	SUB R5, R4
+	MOVD R4, 16(R2)
+l3:
+	MOVD R3, R6
+	MOVD 24(R2), R7
+l4:
+	PRFM (R6), PLDL2KEEP
+	ADD $64, R6
+	SUBS $1, R7
+	BGT l4
+	MOVD 8(R2), R7
+	ADD R7, R3
+	SUBS $1, R5
+	BGT l3
+	MOVD R3, (R2)
+	CMP $0, R4
+	BGT l2
+	ADD $40, R1
+	MOVD R1, factors_nextRegion(R0)
+l2:
+	MOVD factors_aRow(R0), R1
+	MOVD factors_a(R0), R2
+	MOVD R2, R3
+	ADD R1, R2
+	WORD $0x6e201c00
+	WORD $0x6e211c21
+	WORD $0x6e221c42
+	WORD $0x6e231c63
+	ADD R1, R2
+	WORD $0x6e241c84
+	WORD $0x6e251ca5
+	WORD $0x6e261cc6
+	WORD $0x6e271ce7
+	ADD R1, R2
+	WORD $0x6e281d08
+	WORD $0x6e291d29
+	WORD $0x6e2a1d4a
+	WORD $0x6e2b1d6b
+	MOVD R2, R4
+	ADD R1, R2
+	WORD $0x6e2c1d8c
+	WORD $0x6e2d1dad
+	WORD $0x6e2e1dce
+	WORD $0x6e2f1def
+	ADD R1, R2
+	WORD $0x6e301e10
+	WORD $0x6e311e31
+	WORD $0x6e321e52
+	WORD $0x6e331e73
+	ADD R1, R2
+	WORD $0x6e341e94
+	WORD $0x6e351eb5
+	WORD $0x6e361ed6
+	WORD $0x6e371ef7
+	MOVD R2, factors_a(R0)
+	MOVD factors_depth(R0), R2
+	MOVD factors_aStep(R0), R5
+	MOVD factors_b(R0), R6
+	MOVD factors_bStep(R0), R7
+	MOVD factors_soon(R0), R8
+	MOVD factors_soonStep(R0), R9
+l5:
+	FMOVQ (R6), F24
+	FMOVQ 16(R6), F25
+	FMOVQ 32(R6), F26
+	FMOVQ 48(R6), F27
+	ADD R7, R6
+	PRFM (R8), PLDL2KEEP
+	ADD R9, R8
+	FMOVD (R3), F28
+	WORD $0x4fdc1300
+	WORD $0x4fdc1321
+	WORD $0x4fdc1342
+	WORD $0x4fdc1363
+	ADD R1<<0, R3, R16
+	FMOVD (R16), F28
+	WORD $0x4fdc1304
+	WORD $0x4fdc1325
+	WORD $0x4fdc1346
+	WORD $0x4fdc1367
+	ADD R1<<1, R3, R16
+	FMOVD (R16), F28
+	WORD $0x4fdc1308
+	WORD $0x4fdc1329
+	WORD $0x4fdc134a
+	WORD $0x4fdc136b
+	FMOVD (R4), F28
+	WORD $0x4fdc130c
+	WORD $0x4fdc132d
+	WORD $0x4fdc134e
+	WORD $0x4fdc136f
+	ADD R1<<0, R4, R16
+	FMOVD (R16), F28
+	WORD $0x4fdc1310
+	WORD $0x4fdc1331
+	WORD $0x4fdc1352
+	WORD $0x4fdc1373
+	ADD R1<<1, R4, R16
+	FMOVD (R16), F28
+	WORD $0x4fdc1314
+	WORD $0x4fdc1335
+	WORD $0x4fdc1356
+	WORD $0x4fdc1377
+	ADD R5, R3
+	ADD R5, R4
+	SUBS $1, R2
+	BGT l5
+	MOVD R8, factors_soon(R0)
+	MOVD factors_addend(R0), R1
+	CMP $0, R1
+	BEQ l6
+	MOVD factors_addendRow(R0), R2
+	FMOVQ (R1), F24
+	WORD $0x4e78d400
+	FMOVQ 16(R1), F24
+	WORD $0x4e78d421
+	FMOVQ 32(R1), F24
+	WORD $0x4e78d442
+	FMOVQ 48(R1), F24
+	WORD $0x4e78d463
+	ADD R2, R1
+	FMOVQ (R1), F24
+	WORD $0x4e78d484
+	FMOVQ 16(R1), F24
+	WORD $0x4e78d4a5
+	FMOVQ 32(R1), F24
+	WORD $0x4e78d4c6
+	FMOVQ 48(R1), F24
+	WORD $0x4e78d4e7
+	ADD R2, R1
+	FMOVQ (R1), F24
+	WORD $0x4e78d508
+	FMOVQ 16(R1), F24
+	WORD $0x4e78d529
+	FMOVQ 32(R1), F24
+	WORD $0x4e78d54a
+	FMOVQ 48(R1), F24
+	WORD $0x4e78d56b
+	ADD R2, R1
+	FMOVQ (R1), F24
+	WORD $0x4e78d58c
+	FMOVQ 16(R1), F24
+	WORD $0x4e78d5ad
+	FMOVQ 32(R1), F24
+	WORD $0x4e78d5ce
+	FMOVQ 48(R1), F24
+	WORD $0x4e78d5ef
+	ADD R2, R1
+	FMOVQ (R1), F24
+	WORD $0x4e78d610
+	FMOVQ 16(R1), F24
+	WORD $0x4e78d631
+	FMOVQ 32(R1), F24
+	WORD $0x4e78d652
+	FMOVQ 48(R1), F24
+	WORD $0x4e78d673
+	ADD R2, R1
+	FMOVQ (R1), F24
+	WORD $0x4e78d694
+	FMOVQ 16(R1), F24
+	WORD $0x4e78d6b5
+	FMOVQ 32(R1), F24
+	WORD $0x4e78d6d6
+	FMOVQ 48(R1), F24
+	WORD $0x4e78d6f7
+	ADD R2, R1
+	MOVD R1, factors_addend(R0)
+l6:
+	MOVD factors_c(R0), R1
+	MOVD factors_cRow(R0), R2
+	FMOVQ F0, (R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD R2, R1
+	FMOVQ F4, (R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F6, 32(R1)
+	FMOVQ F7, 48(R1)
+	ADD R2, R1
+	FMOVQ F8, (R1)
+	FMOVQ F9, 16(R1)
+	FMOVQ F10, 32(R1)
+	FMOVQ F11, 48(R1)
+	ADD R2, R1
+	FMOVQ F12, (R1)
+	FMOVQ F13, 16(R1)
+	FMOVQ F14, 32(R1)
+	FMOVQ F15, 48(R1)
+	ADD R2, R1
+	FMOVQ F16, (R1)
+	FMOVQ F17, 16(R1)
+	FMOVQ F18, 32(R1)
+	FMOVQ F19, 48(R1)
+	ADD R2, R1
+	FMOVQ F20, (R1)
+	FMOVQ F21, 16(R1)
+	FMOVQ F22, 32(R1)
+	FMOVQ F23, 48(R1)
+	ADD R2, R1
+	MOVD R1, factors_c(R0)
+	MOVD factors_rows(R0), R2
+	SUB $6, R2
+	MOVD R2, factors_rows(R0)
+	CMP $6, R2
+	BGE l1
+	RET
+
+TEXT ·doubleProduct1NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+l1:
+	MOVD factors_nextRegion(R0), R1
+	MOVD factors_endRegion(R0), R16
+	CMP R16, R1
+	BGE l2
+	MOVD $factors_regions(R0), R2
+	ADD R1, R2
+	MOVD (R2), R3
+	MOVD 32(R2), R5
+	MOVD 16(R2), R4
+	SUB R5, R4
+	MOVD R4, 16(R2)
+l3:
+	MOVD R3, R6
+	MOVD 24(R2), R7
+l4:
+	PRFM (R6), PLDL2KEEP
+	ADD $64, R6
+	SUBS $1, R7
+	BGT l4
+	MOVD 8(R2), R7
+	ADD R7, R3
+	SUBS $1, R5
+	BGT l3
+	MOVD R3, (R2)
+	CMP $0, R4
+	BGT l2
+	ADD $40, R1
+	MOVD R1, factors_nextRegion(R0)
+l2:
+	MOVD factors_aRow(R0), R1
+	MOVD factors_a(R0), R2
+	MOVD R2, R3
+	ADD R1, R2
+	WORD $0x6e201c00
+	WORD $0x6e211c21
+	WORD $0x6e221c42
+	WORD $0x6e231c63
+	ADD R1, R2
+	WORD $0x6e241c84
+	WORD $0x6e251ca5
+	WORD $0x6e261cc6
+	WORD $0x6e271ce7
+	ADD R1, R2
+	WORD $0x6e281d08
+	WORD $0x6e291d29
+	WORD $0x6e2a1d4a
+	WORD $0x6e2b1d6b
+	MOVD R2, R4
+	ADD R1, R2
+	WORD $0x6e2c1d8c
+	WORD $0x6e2d1dad
+	WORD $0x6e2e1dce
+	WORD $0x6e2f1def
+	MOVD R2, factors_a(R0)
+	MOVD factors_depth(R0), R2
+	MOVD factors_aStep(R0), R5
+	MOVD factors_b(R0), R6
+	MOVD factors_bStep(R0), R7
+	MOVD factors_soon(R0), R8
+	MOVD factors_soonStep(R0), R9
+l5:
+	FMOVQ (R6), F16
+	FMOVQ 16(R6), F17
+	FMOVQ 32(R6), F18
+	FMOVQ 48(R6), F19
+	ADD R7, R6
+	PRFM (R8), PLDL2KEEP
+	ADD R9, R8
+	FMOVD (R3), F20
+	WORD $0x4fd41200
+	WORD $0x4fd41221
+	WORD $0x4fd41242
+	WORD $0x4fd41263
+	ADD R1<<0, R3, R16
+	FMOVD (R16), F20
+	WORD $0x4fd41204
+	WORD $0x4fd41225
+	WORD $0x4fd41246
+	WORD $0x4fd41267
+	ADD R1<<1, R3, R16
+	FMOVD (R16), F20
+	WORD $0x4fd41208
+	WORD $0x4fd41229
+	WORD $0x4fd4124a
+	WORD $0x4fd4126b
+	FMOVD (R4), F20
+	WORD $0x4fd4120c
+	WORD $0x4fd4122d
+	WORD $0x4fd4124e
+	WORD $0x4fd4126f
+	ADD R5, R3
+	ADD R5, R4
+	SUBS $1, R2
+	BGT l5
+	MOVD R8, factors_soon(R0)
+	MOVD factors_addend(R0), R1
+	CMP $0, R1
+	BEQ l6
+	MOVD factors_addendRow(R0), R2
+	FMOVQ (R1), F16
+	WORD $0x4e70d400
+	FMOVQ 16(R1), F16
+	WORD $0x4e70d421
+	FMOVQ 32(R1), F16
+	WORD $0x4e70d442
+	FMOVQ 48(R1), F16
+	WORD $0x4e70d463
+	ADD R2, R1
+	FMOVQ (R1), F16
+	WORD $0x4e70d484
+	FMOVQ 16(R1), F16
+	WORD $0x4e70d4a5
+	FMOVQ 32(R1), F16
+	WORD $0x4e70d4c6
+	FMOVQ 48(R1), F16
+	WORD $0x4e70d4e7
+	ADD R2, R1
+	FMOVQ (R1), F16
+	WORD $0x4e70d508
+	FMOVQ 16(R1), F16
+	WORD $0x4e70d529
+	FMOVQ 32(R1), F16
+	WORD $0x4e70d54a
+	FMOVQ 48(R1), F16
+	WORD $0x4e70d56b
+	ADD R2, R1
+	FMOVQ (R1), F16
+	WORD $0x4e70d58c
+	FMOVQ 16(R1), F16
+	WORD $0x4e70d5ad
+	FMOVQ 32(R1), F16
+	WORD $0x4e70d5ce
+	FMOVQ 48(R1), F16
+	WORD $0x4e70d5ef
+	ADD R2, R1
+	MOVD R1, factors_addend(R0)
+l6:
+	MOVD factors_c(R0), R1
+	MOVD factors_cRow(R0), R2
+	FMOVQ F0, (R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD R2, R1
+	FMOVQ F4, (R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F6, 32(R1)
+	FMOVQ F7, 48(R1)
+	ADD R2, R1
+	FMOVQ F8, (R1)
+	FMOVQ F9, 16(R1)
+	FMOVQ F10, 32(R1)
+	FMOVQ F11, 48(R1)
+	ADD R2, R1
+	FMOVQ F12, (R1)
+	FMOVQ F13, 16(R1)
+	FMOVQ F14, 32(R1)
+	FMOVQ F15, 48(R1)
+	ADD R2, R1
+	MOVD R1, factors_c(R0)
+	MOVD factors_rows(R0), R2
+	SUB $4, R2
+	MOVD R2, factors_rows(R0)
+	CMP $4, R2
+	BGE l1
+	RET
+
+TEXT ·doubleProduct2NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+l1:
+	MOVD factors_aRow(R0), R1
+	MOVD factors_a(R0), R2
+	MOVD R2, R3
+	ADD R1, R2
+	WORD $0x6e201c00
+	WORD $0x6e211c21
+	WORD $0x6e221c42
+	WORD $0x6e231c63
+	ADD R1, R2
+	WORD $0x6e241c84
+	WORD $0x6e251ca5
+	WORD $0x6e261cc6
+	WORD $0x6e271ce7
+	ADD R1, R2
+	WORD $0x6e281d08
+	WORD $0x6e291d29
+	WORD $0x6e2a1d4a
+	WORD $0x6e2b1d6b
+	MOVD R2, factors_a(R0)
+	MOVD factors_depth(R0), R2
+	MOVD factors_aStep(R0), R4
+	MOVD factors_b(R0), R5
+	MOVD factors_bStep(R0), R6
+	MOVD factors_soon(R0), R7
+	MOVD factors_soonStep(R0), R8
+l2:
+	FMOVQ (R5), F12
+	FMOVQ 16(R5), F13
+	FMOVQ 32(R5), F14
+	FMOVQ 48(R5), F15
+	ADD R6, R5
+	PRFM (R7), PLDL2KEEP
+	ADD R8, R7
+	FMOVD (R3), F16
+	WORD $0x4fd01180
+	WORD $0x4fd011a1
+	WORD $0x4fd011c2
+	WORD $0x4fd011e3
+	ADD R1<<0, R3, R16
+	FMOVD (R16), F16
+	WORD $0x4fd01184
+	WORD $0x4fd011a5
+	WORD $0x4fd011c6
+	WORD $0x4fd011e7
+	ADD R1<<1, R3, R16
+	FMOVD (R16), F16
+	WORD $0x4fd01188
+	WORD $0x4fd011a9
+	WORD $0x4fd011ca
+	WORD $0x4fd011eb
+	ADD R4, R3
+	SUBS $1, R2
+	BGT l2
+	MOVD R7, factors_soon(R0)
+	MOVD factors_addend(R0), R1
+	CMP $0, R1
+	BEQ l3
+	MOVD factors_addendRow(R0), R2
+	FMOVQ (R1), F12
+	WORD $0x4e6cd400
+	FMOVQ 16(R1), F12
+	WORD $0x4e6cd421
+	FMOVQ 32(R1), F12
+	WORD $0x4e6cd442
+	FMOVQ 48(R1), F12
+	WORD $0x4e6cd463
+	ADD R2, R1
+	FMOVQ (R1), F12
+	WORD $0x4e6cd484
+	FMOVQ 16(R1), F12
+	WORD $0x4e6cd4a5
+	FMOVQ 32(R1), F12
+	WORD $0x4e6cd4c6
+	FMOVQ 48(R1), F12
+	WORD $0x4e6cd4e7
+	ADD R2, R1
+	FMOVQ (R1), F12
+	WORD $0x4e6cd508
+	FMOVQ 16(R1), F12
+	WORD $0x4e6cd529
+	FMOVQ 32(R1), F12
+	WORD $0x4e6cd54a
+	FMOVQ 48(R1), F12
+	WORD $0x4e6cd56b
+	ADD R2, R1
+	MOVD R1, factors_addend(R0)
+l3:
+	MOVD factors_c(R0), R1
+	MOVD factors_cRow(R0), R2
+	FMOVQ F0, (R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD R2, R1
+	FMOVQ F4, (R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F6, 32(R1)
+	FMOVQ F7, 48(R1)
+	ADD R2, R1
+	FMOVQ F8, (R1)
+	FMOVQ F9, 16(R1)
+	FMOVQ F10, 32(R1)
+	FMOVQ F11, 48(R1)
+	ADD R2, R1
+	MOVD R1, factors_c(R0)
+	MOVD factors_rows(R0), R2
+	SUB $3, R2
+	MOVD R2, factors_rows(R0)
+	CMP $3, R2
+	BGE l1
+	RET
+
+TEXT ·doubleProduct3NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+l1:
+	MOVD factors_aRow(R0), R1
+	MOVD factors_a(R0), R2
+	MOVD R2, R3
+	ADD R1, R2
+	WORD $0x6e201c00
+	WORD $0x6e211c21
+	WORD $0x6e221c42
+	WORD $0x6e231c63
+	ADD R1, R2
+	WORD $0x6e241c84
+	WORD $0x6e251ca5
+	WORD $0x6e261cc6
+	WORD $0x6e271ce7
+	MOVD R2, factors_a(R0)
+	MOVD factors_depth(R0), R2
+	MOVD factors_aStep(R0), R4
+	MOVD factors_b(R0), R5
+	MOVD factors_bStep(R0), R6
+	MOVD factors_soon(R0), R7
+	MOVD factors_soonStep(R0), R8
+l2:
+	FMOVQ (R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	FMOVQ 48(R5), F11
+	ADD R6, R5
+	PRFM (R7), PLDL2KEEP
+	ADD R8, R7
+	FMOVD (R3), F12
+	WORD $0x4fcc1100
+	WORD $0x4fcc1121
+	WORD $0x4fcc1142
+	WORD $0x4fcc1163
+	ADD R1<<0, R3, R16
+	FMOVD (R16), F12
+	WORD $0x4fcc1104
+	WORD $0x4fcc1125
+	WORD $0x4fcc1146
+	WORD $0x4fcc1167
+	ADD R4, R3
+	SUBS $1, R2
+	BGT l2
+	MOVD R7, factors_soon(R0)
+	MOVD factors_addend(R0), R1
+	CMP $0, R1
+	BEQ l3
+	MOVD factors_addendRow(R0), R2
+	FMOVQ (R1), F8
+	WORD $0x4e68d400
+	FMOVQ 16(R1), F8
+	WORD $0x4e68d421
+	FMOVQ 32(R1), F8
+	WORD $0x4e68d442
+	FMOVQ 48(R1), F8
+	WORD $0x4e68d463
+	ADD R2, R1
+	FMOVQ (R1), F8
+	WORD $0x4e68d484
+	FMOVQ 16(R1), F8
+	WORD $0x4e68d4a5
+	FMOVQ 32(R1), F8
+	WORD $0x4e68d4c6
+	FMOVQ 48(R1), F8
+	WORD $0x4e68d4e7
+	ADD R2, R1
+	MOVD R1, factors_addend(R0)
+l3:
+	MOVD factors_c(R0), R1
+	MOVD factors_cRow(R0), R2
+	FMOVQ F0, (R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD R2, R1
+	FMOVQ F4, (R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F6, 32(R1)
+	FMOVQ F7, 48(R1)
+	ADD R2, R1
+	MOVD R1, factors_c(R0)
+	MOVD factors_rows(R0), R2
+	SUB $2, R2
+	MOVD R2, factors_rows(R0)
+	CMP $2, R2
+	BGE l1
+	RET
+
+TEXT ·doubleProduct4NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+l1:
+	MOVD factors_aRow(R0), R1
+	MOVD factors_a(R0), R2
+	MOVD R2, R3
+	ADD R1, R2
+	WORD $0x6e201c00
+	WORD $0x6e211c21
+	WORD $0x6e221c42
+	WORD $0x6e231c63
+	MOVD R2, factors_a(R0)
+	MOVD factors_depth(R0), R2
+	MOVD factors_aStep(R0), R4
+	MOVD factors_b(R0), R5
+	MOVD factors_bStep(R0), R6
+	MOVD factors_soon(R0), R7
+	MOVD factors_soonStep(R0), R8
+l2:
+	FMOVQ (R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F7
+	ADD R6, R5
+	PRFM (R7), PLDL2KEEP
+	ADD R8, R7
+	FMOVD (R3), F8
+	WORD $0x4fc81080
+	WORD $0x4fc810a1
+	WORD $0x4fc810c2
+	WORD $0x4fc810e3
+	ADD R4, R3
+	SUBS $1, R2
+	BGT l2
+	MOVD R7, factors_soon(R0)
+	MOVD factors_addend(R0), R1
+	CMP $0, R1
+	BEQ l3
+	MOVD factors_addendRow(R0), R2
+	FMOVQ (R1), F4
+	WORD $0x4e64d400
+	FMOVQ 16(R1), F4
+	WORD $0x4e64d421
+	FMOVQ 32(R1), F4
+	WORD $0x4e64d442
+	FMOVQ 48(R1), F4
+	WORD $0x4e64d463
+	ADD R2, R1
+	MOVD R1, factors_addend(R0)
+l3:
+	MOVD factors_c(R0), R1
+	MOVD factors_cRow(R0), R2
+	FMOVQ F0, (R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD R2, R1
+	MOVD R1, factors_c(R0)
+	MOVD factors_rows(R0), R2
+	SUB $1, R2
+	MOVD R2, factors_rows(R0)
+	CMP $1, R2
+	BGE l1
+	RET
+
+TEXT ·doubleProduct5NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+l1:
+	MOVD factors_nextRegion(R0), R1
+	MOVD factors_endRegion(R0), R16
+	CMP R16, R1
+	BGE l2
+	MOVD $factors_regions(R0), R2
+	ADD R1, R2
+	MOVD (R2), R3
+	MOVD 32(R2), R5
+	MOVD 16(R2), R4
+	SUB R5, R4
+	MOVD R4, 16(R2)
+l3:
+	MOVD R3, R6
+	MOVD 24(R2), R7
+l4:
+	PRFM (R6), PLDL2KEEP
+	ADD $64, R6
+	SUBS $1, R7
+	BGT l4
+	MOVD 8(R2), R7
+	ADD R7, R3
+	SUBS $1, R5
+	BGT l3
+	MOVD R3, (R2)
+	CMP $0, R4
+	BGT l2
+	ADD $40, R1
+	MOVD R1, factors_nextRegion(R0)
+l2:
+	MOVD factors_aRow(R0), R1
+	MOVD factors_a(R0), R2
+	MOVD R2, R3
+	ADD R1, R2
+	WORD $0x6e201c00
+	WORD $0x6e211c21
+	WORD $0x6e221c42
+	ADD R1, R2
+	WORD $0x6e231c63
+	WORD $0x6e241c84
+	WORD $0x6e251ca5
+	ADD R1, R2
+	WORD $0x6e261cc6
+	WORD $0x6e271ce7
+	WORD $0x6e281d08
+	MOVD R2, R4
+	ADD R1, R2
+	WORD $0x6e291d29
+	WORD $0x6e2a1d4a
+	WORD $0x6e2b1d6b
+	ADD R1, R2
+	WORD $0x6e2c1d8c
+	WORD $0x6e2d1dad
+	WORD $0x6e2e1dce
+	ADD R1, R2
+	WORD $0x6e2f1def
+	WORD $0x6e301e10
+	WORD $0x6e311e31
+	MOVD R2, R5
+	ADD R1, R2
+	WORD $0x6e321e52
+	WORD $0x6e331e73
+	WORD $0x6e341e94
+	ADD R1, R2
+	WORD $0x6e351eb5
+	WORD $0x6e361ed6
+	WORD $0x6e371ef7
+	MOVD R2, factors_a(R0)
+	MOVD factors_depth(R0), R2
+	MOVD factors_aStep(R0), R6
+	MOVD factors_b(R0), R7
+	MOVD factors_bStep(R0), R8
+	MOVD factors_soon(R0), R9
+	MOVD factors_soonStep(R0), R10
+l5:
+	FMOVQ (R7), F24
+	FMOVQ 16(R7), F25
+	FMOVQ 32(R7), F26
+	ADD R8, R7
+	PRFM (R9), PLDL2KEEP
+	ADD R10, R9
+	FMOVD (R3), F27
+	WORD $0x4fdb1300
+	WORD $0x4fdb1321
+	WORD $0x4fdb1342
+	ADD R1<<0, R3, R16
+	FMOVD (R16), F27
+	WORD $0x4fdb1303
+	WORD $0x4fdb1324
+	WORD $0x4fdb1345
+	ADD R1<<1, R3, R16
+	FMOVD (R16), F27
+	WORD $0x4fdb1306
+	WORD $0x4fdb1327
+	WORD $0x4fdb1348
+	FMOVD (R4), F27
+	WORD $0x4fdb1309
+	WORD $0x4fdb132a
+	WORD $0x4fdb134b
+	ADD R1<<0, R4, R16
+	FMOVD (R16), F27
+	WORD $0x4fdb130c
+	WORD $0x4fdb132d
+	WORD $0x4fdb134e
+	ADD R1<<1, R4, R16
+	FMOVD (R16), F27
+	WORD $0x4fdb130f
+	WORD $0x4fdb1330
+	WORD $0x4fdb1351
+	FMOVD (R5), F27
+	WORD $0x4fdb1312
+	WORD $0x4fdb1333
+	WORD $0x4fdb1354
+	ADD R1<<0, R5, R16
+	FMOVD (R16), F27
+	WORD $0x4fdb1315
+	WORD $0x4fdb1336
+	WORD $0x4fdb1357
+	ADD R6, R3
+	ADD R6, R4
+	ADD R6, R5
+	SUBS $1, R2
+	BGT l5
+	MOVD R9, factors_soon(R0)
+	MOVD factors_addend(R0), R1
+	CMP $0, R1
+	BEQ l6
+	MOVD factors_addendRow(R0), R2
+	FMOVQ (R1), F24
+	WORD $0x4e78d400
+	FMOVQ 16(R1), F24
+	WORD $0x4e78d421
+	FMOVQ 32(R1), F24
+	WORD $0x4e78d442
+	ADD R2, R1
+	FMOVQ (R1), F24
+	WORD $0x4e78d463
+	FMOVQ 16(R1), F24
+	WORD $0x4e78d484
+	FMOVQ 32(R1), F24
+	WORD $0x4e78d4a5
+	ADD R2, R1
+	FMOVQ (R1), F24
+	WORD $0x4e78d4c6
+	FMOVQ 16(R1), F24
+	WORD $0x4e78d4e7
+	FMOVQ 32(R1), F24
+	WORD $0x4e78d508
+	ADD R2, R1
+	FMOVQ (R1), F24
+	WORD $0x4e78d529
+	FMOVQ 16(R1), F24
+	WORD $0x4e78d54a
+	FMOVQ 32(R1), F24
+	WORD $0x4e78d56b
+	ADD R2, R1
+	FMOVQ (R1), F24
+	WORD $0x4e78d58c
+	FMOVQ 16(R1), F24
+	WORD $0x4e78d5ad
+	FMOVQ 32(R1), F24
+	WORD $0x4e78d5ce
+	ADD R2, R1
+	FMOVQ (R1), F24
+	WORD $0x4e78d5ef
+	FMOVQ 16(R1), F24
+	WORD $0x4e78d610
+	FMOVQ 32(R1), F24
+	WORD $0x4e78d631
+	ADD R2, R1
+	FMOVQ (R1), F24
+	WORD $0x4e78d652
+	FMOVQ 16(R1), F24
+	WORD $0x4e78d673
+	FMOVQ 32(R1), F24
+	WORD $0x4e78d694
+	ADD R2, R1
+	FMOVQ (R1), F24
+	WORD $0x4e78d6b5
+	FMOVQ 16(R1), F24
+	WORD $0x4e78d6d6
+	FMOVQ 32(R1), F24
+	WORD $0x4e78d6f7
+	ADD R2, R1
+	MOVD R1, factors_addend(R0)
+l6:
+	MOVD factors_c(R0), R1
+	MOVD factors_cRow(R0), R2
+	FMOVQ F0, (R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	ADD R2, R1
+	FMOVQ F3, (R1)
+	FMOVQ F4, 16(R1)
+	FMOVQ F5, 32(R1)
+	ADD R2, R1
+	FMOVQ F6, (R1)
+	FMOVQ F7, 16(R1)
+	FMOVQ F8, 32(R1)
+	ADD R2, R1
+	FMOVQ F9, (R1)
+	FMOVQ F10, 16(R1)
+	FMOVQ F11, 32(R1)
+	ADD R2, R1
+	FMOVQ F12, (R1)
+	FMOVQ F13, 16(R1)
+	FMOVQ F14, 32(R1)
+	ADD R2, R1
+	FMOVQ F15, (R1)
+	FMOVQ F16, 16(R1)
+	FMOVQ F17, 32(R1)
+	ADD R2, R1
+	FMOVQ F18, (R1)
+	FMOVQ F19, 16(R1)
+	FMOVQ F20, 32(R1)
+	ADD R2, R1
+	FMOVQ F21, (R1)
+	FMOVQ F22, 16(R1)
+	FMOVQ F23, 32(R1)
+	ADD R2, R1
+	MOVD R1, factors_c(R0)
+	MOVD factors_rows(R0), R2
+	SUB $8, R2
+	MOVD R2, factors_rows(R0)
+	CMP $8, R2
+	BGE l1
+	RET
+
+TEXT ·doubleProduct6NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+l1:
+	MOVD factors_nextRegion(R0), R1
+	MOVD factors_endRegion(R0), R16
+	CMP R16, R1
+	BGE l2
+	MOVD $factors_regions(R0), R2
+	ADD R1, R2
+	MOVD (R2), R3
+	MOVD 32(R2), R5
+	MOVD 16(R2), R4
+	SUB R5, R4
+	MOVD R4, 16(R2)
+l3:
+	MOVD R3, R6
+	MOVD 24(R2), R7
+l4:
+	PRFM (R6), PLDL2KEEP
+	ADD $64, R6
+	SUBS $1, R7
+	BGT l4
+	MOVD 8(R2), R7
+	ADD R7, R3
+	SUBS $1, R5
+	BGT l3
+	MOVD R3, (R2)
+	CMP $0, R4
+	BGT l2
+	ADD $40, R1
+	MOVD R1, factors_nextRegion(R0)
+l2:
+	MOVD factors_aRow(R0), R1
+	MOVD factors_a(R0), R2
+	MOVD R2, R3
+	ADD R1, R2
+	WORD $0x6e201c00
+	WORD $0x6e211c21
+	WORD $0x6e221c42
+	ADD R1, R2
+	WORD $0x6e231c63
+	WORD $0x6e241c84
+	WORD $0x6e251ca5
+	ADD R1, R2
+	WORD $0x6e261cc6
+	WORD $0x6e271ce7
+	WORD $0x6e281d08
+	MOVD R2, R4
+	ADD R1, R2
+	WORD $0x6e291d29
+	WORD $0x6e2a1d4a
+	WORD $0x6e2b1d6b
+	MOVD R2, factors_a(R0)
+	MOVD factors_depth(R0), R2
+	MOVD factors_aStep(R0), R5
+	MOVD factors_b(R0), R6
+	MOVD factors_bStep(R0), R7
+	MOVD factors_soon(R0), R8
+	MOVD factors_soonStep(R0), R9
+l5:
+	FMOVQ (R6), F12
+	FMOVQ 16(R6), F13
+	FMOVQ 32(R6), F14
+	ADD R7, R6
+	PRFM (R8), PLDL2KEEP
+	ADD R9, R8
+	FMOVD (R3), F15
+	WORD $0x4fcf1180
+	WORD $0x4fcf11a1
+	WORD $0x4fcf11c2
+	ADD R1<<0, R3, R16
+	FMOVD (R16), F15
+	WORD $0x4fcf1183
+	WORD $0x4fcf11a4
+	WORD $0x4fcf11c5
+	ADD R1<<1, R3, R16
+	FMOVD (R16), F15
+	WORD $0x4fcf1186
+	WORD $0x4fcf11a7
+	WORD $0x4fcf11c8
+	FMOVD (R4), F15
+	WORD $0x4fcf1189
+	WORD $0x4fcf11aa
+	WORD $0x4fcf11cb
+	ADD R5, R3
+	ADD R5, R4
+	SUBS $1, R2
+	BGT l5
+	MOVD R8, factors_soon(R0)
+	MOVD factors_addend(R0), R1
+	CMP $0, R1
+	BEQ l6
+	MOVD factors_addendRow(R0), R2
+	FMOVQ (R1), F12
+	WORD $0x4e6cd400
+	FMOVQ 16(R1), F12
+	WORD $0x4e6cd421
+	FMOVQ 32(R1), F12
+	WORD $0x4e6cd442
+	ADD R2, R1
+	FMOVQ (R1), F12
+	WORD $0x4e6cd463
+	FMOVQ 16(R1), F12
+	WORD $0x4e6cd484
+	FMOVQ 32(R1), F12
+	WORD $0x4e6cd4a5
+	ADD R2, R1
+	FMOVQ (R1), F12
+	WORD $0x4e6cd4c6
+	FMOVQ 16(R1), F12
+	WORD $0x4e6cd4e7
+	FMOVQ 32(R1), F12
+	WORD $0x4e6cd508
+	ADD R2, R1
+	FMOVQ (R1), F12
+	WORD $0x4e6cd529
+	FMOVQ 16(R1), F12
+	WORD $0x4e6cd54a
+	FMOVQ 32(R1), F12
+	WORD $0x4e6cd56b
+	ADD R2, R1
+	MOVD R1, factors_addend(R0)
+l6:
+	MOVD factors_c(R0), R1
+	MOVD factors_cRow(R0), R2
+	FMOVQ F0, (R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	ADD R2, R1
+	FMOVQ F3, (R1)
+	FMOVQ F4, 16(R1)
+	FMOVQ F5, 32(R1)
+	ADD R2, R1
+	FMOVQ F6, (R1)
+	FMOVQ F7, 16(R1)
+	FMOVQ F8, 32(R1)
+	ADD R2, R1
+	FMOVQ F9, (R1)
+	FMOVQ F10, 16(R1)
+	FMOVQ F11, 32(R1)
+	ADD R2, R1
+	MOVD R1, factors_c(R0)
+	MOVD factors_rows(R0), R2
+	SUB $4, R2
+	MOVD R2, factors_rows(R0)
+	CMP $4, R2
+	BGE l1
+	RET
+
+TEXT ·doubleProduct7NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+l1:
+	MOVD factors_aRow(R0), R1
+	MOVD factors_a(R0), R2
+	MOVD R2, R3
+	ADD R1, R2
+	WORD $0x6e201c00
+	WORD $0x6e211c21
+	WORD $0x6e221c42
+	ADD R1, R2
+	WORD $0x6e231c63
+	WORD $0x6e241c84
+	WORD $0x6e251ca5
+	MOVD R2, factors_a(R0)
+	MOVD factors_depth(R0), R2
+	MOVD factors_aStep(R0), R4
+	MOVD factors_b(R0), R5
+	MOVD factors_bStep(R0), R6
+	MOVD factors_soon(R0), R7
+	MOVD factors_soonStep(R0), R8
+l2:
+	FMOVQ (R5), F6
+	FMOVQ 16(R5), F7
+	FMOVQ 32(R5), F8
+	ADD R6, R5
+	PRFM (R7), PLDL2KEEP
+	ADD R8, R7
+	FMOVD (R3), F9
+	WORD $0x4fc910c0
+	WORD $0x4fc910e1
+	WORD $0x4fc91102
+	ADD R1<<0, R3, R16
+	FMOVD (R16), F9
+	WORD $0x4fc910c3
+	WORD $0x4fc910e4
+	WORD $0x4fc91105
+	ADD R4, R3
+	SUBS $1, R2
+	BGT l2
+	MOVD R7, factors_soon(R0)
+	MOVD factors_addend(R0), R1
+	CMP $0, R1
+	BEQ l3
+	MOVD factors_addendRow(R0), R2
+	FMOVQ (R1), F6
+	WORD $0x4e66d400
+	FMOVQ 16(R1), F6
+	WORD $0x4e66d421
+	FMOVQ 32(R1), F6
+	WORD $0x4e66d442
+	ADD R2, R1
+	FMOVQ (R1), F6
+	WORD $0x4e66d463
+	FMOVQ 16(R1), F6
+	WORD $0x4e66d484
+	FMOVQ 32(R1), F6
+	WORD $0x4e66d4a5
+	ADD R2, R1
+	MOVD R1, factors_addend(R0)
+l3:
+	MOVD factors_c(R0), R1
+	MOVD factors_cRow(R0), R2
+	FMOVQ F0, (R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	ADD R2, R1
+	FMOVQ F3, (R1)
+	FMOVQ F4, 16(R1)
+	FMOVQ F5, 32(R1)
+	ADD R2, R1
+	MOVD R1, factors_c(R0)
+	MOVD factors_rows(R0), R2
+	SUB $2, R2
+	MOVD R2, factors_rows(R0)
+	CMP $2, R2
+	BGE l1
+	RET
+
+TEXT ·doubleProduct8NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+l1:
+	MOVD factors_aRow(R0), R1
+	MOVD factors_a(R0), R2
+	MOVD R2, R3
+	ADD R1, R2
+	WORD $0x6e201c00
+	WORD $0x6e211c21
+	WORD $0x6e221c42
+	MOVD R2, factors_a(R0)
+	MOVD factors_depth(R0), R2
+	MOVD factors_aStep(R0), R4
+	MOVD factors_b(R0), R5
+	MOVD factors_bStep(R0), R6
+	MOVD factors_soon(R0), R7
+	MOVD factors_soonStep(R0), R8
+l2:
+	FMOVQ (R5), F3
+	FMOVQ 16(R5), F4
+	FMOVQ 32(R5), F5
+	ADD R6, R5
+	PRFM (R7), PLDL2KEEP
+	ADD R8, R7
+	FMOVD (R3), F6
+	WORD $0x4fc61060
+	WORD $0x4fc61081
+	WORD $0x4fc610a2
+	ADD R4, R3
+	SUBS $1, R2
+	BGT l2
+	MOVD R7, factors_soon(R0)
+	MOVD factors_addend(R0), R1
+	CMP $0, R1
+	BEQ l3
+	MOVD factors_addendRow(R0), R2
+	FMOVQ (R1), F3
+	WORD $0x4e63d400
+	FMOVQ 16(R1), F3
+	WORD $0x4e63d421
+	FMOVQ 32(R1), F3
+	WORD $0x4e63d442
+	ADD R2, R1
+	MOVD R1, factors_addend(R0)
+l3:
+	MOVD factors_c(R0), R1
+	MOVD factors_cRow(R0), R2
+	FMOVQ F0, (R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	ADD R2, R1
+	MOVD R1, factors_c(R0)
+	MOVD factors_rows(R0), R2
+	SUB $1, R2
+	MOVD R2, factors_rows(R0)
+	CMP $1, R2
+	BGE l1
+	RET
+
+TEXT ·doubleProduct9NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+l1:
+	MOVD factors_nextRegion(R0), R1
+	MOVD factors_endRegion(R0), R16
+	CMP R16, R1
+	BGE l2
+	MOVD $factors_regions(R0), R2
+	ADD R1, R2
+	MOVD (R2), R3
+	MOVD 32(R2), R5
+	MOVD 16(R2), R4
+	SUB R5, R4
+	MOVD R4, 16(R2)
+l3:
+	MOVD R3, R6
+	MOVD 24(R2), R7
+l4:
+	PRFM (R6), PLDL2KEEP
+	ADD $64, R6
+	SUBS $1, R7
+	BGT l4
+	MOVD 8(R2), R7
+	ADD R7, R3
+	SUBS $1, R5
+	BGT l3
+	MOVD R3, (R2)
+	CMP $0, R4
+	BGT l2
+	ADD $40, R1
+	MOVD R1, factors_nextRegion(R0)
+l2:
+	MOVD factors_aRow(R0), R1
+	MOVD factors_a(R0), R2
+	MOVD R2, R3
+	ADD R1, R2
+	WORD $0x6e201c00
+	WORD $0x6e211c21
+	ADD R1, R2
+	WORD $0x6e221c42
+	WORD $0x6e231c63
+	ADD R1, R2
+	WORD $0x6e241c84
+	WORD $0x6e251ca5
+	MOVD R2, R4
+	ADD R1, R2
+	WORD $0x6e261cc6
+	WORD $0x6e271ce7
+	ADD R1, R2
+	WORD $0x6e281d08
+	WORD $0x6e291d29
+	ADD R1, R2
+	WORD $0x6e2a1d4a
+	WORD $0x6e2b1d6b
+	MOVD R2, R5
+	ADD R1, R2
+	WORD $0x6e2c1d8c
+	WORD $0x6e2d1dad
+	ADD R1, R2
+	WORD $0x6e2e1dce
+	WORD $0x6e2f1def
+	ADD R1, R2
+	WORD $0x6e301e10
+	WORD $0x6e311e31
+	MOVD R2, R6
+	ADD R1, R2
+	WORD $0x6e321e52
+	WORD $0x6e331e73
+	ADD R1, R2
+	WORD $0x6e341e94
+	WORD $0x6e351eb5
+	ADD R1, R2
+	WORD $0x6e361ed6
+	WORD $0x6e371ef7
+	MOVD R2, factors_a(R0)
+	MOVD factors_depth(R0), R2
+	MOVD factors_aStep(R0), R7
+	MOVD factors_b(R0), R8
+	MOVD factors_bStep(R0), R9
+	MOVD factors_soon(R0), R10
+	MOVD factors_soonStep(R0), R11
+l5:
+	FMOVQ (R8), F24
+	FMOVQ 16(R8), F25
+	ADD R9, R8
+	PRFM (R10), PLDL2KEEP
+	ADD R11, R10
+	FMOVD (R3), F26
+	WORD $0x4fda1300
+	WORD $0x4fda1321
+	ADD R1<<0, R3, R16
+	FMOVD (R16), F26
+	WORD $0x4fda1302
+	WORD $0x4fda1323
+	ADD R1<<1, R3, R16
+	FMOVD (R16), F26
+	WORD $0x4fda1304
+	WORD $0x4fda1325
+	FMOVD (R4), F26
+	WORD $0x4fda1306
+	WORD $0x4fda1327
+	ADD R1<<0, R4, R16
+	FMOVD (R16), F26
+	WORD $0x4fda1308
+	WORD $0x4fda1329
+	ADD R1<<1, R4, R16
+	FMOVD (R16), F26
+	WORD $0x4fda130a
+	WORD $0x4fda132b
+	FMOVD (R5), F26
+	WORD $0x4fda130c
+	WORD $0x4fda132d
+	ADD R1<<0, R5, R16
+	FMOVD (R16), F26
+	WORD $0x4fda130e
+	WORD $0x4fda132f
+	ADD R1<<1, R5, R16
+	FMOVD (R16), F26
+	WORD $0x4fda1310
+	WORD $0x4fda1331
+	FMOVD (R6), F26
+	WORD $0x4fda1312
+	WORD $0x4fda1333
+	ADD R1<<0, R6, R16
+	FMOVD (R16), F26
+	WORD $0x4fda1314
+	WORD $0x4fda1335
+	ADD R1<<1, R6, R16
+	FMOVD (R16), F26
+	WORD $0x4fda1316
+	WORD $0x4fda1337
+	ADD R7, R3
+	ADD R7, R4
+	ADD R7, R5
+	ADD R7, R6
+	SUBS $1, R2
+	BGT l5
+	MOVD R10, factors_soon(R0)
+	MOVD factors_addend(R0), R1
+	CMP $0, R1
+	BEQ l6
+	MOVD factors_addendRow(R0), R2
+	FMOVQ (R1), F24
+	WORD $0x4e78d400
+	FMOVQ 16(R1), F24
+	WORD $0x4e78d421
+	ADD R2, R1
+	FMOVQ (R1), F24
+	WORD $0x4e78d442
+	FMOVQ 16(R1), F24
+	WORD $0x4e78d463
+	ADD R2, R1
+	FMOVQ (R1), F24
+	WORD $0x4e78d484
+	FMOVQ 16(R1), F24
+	WORD $0x4e78d4a5
+	ADD R2, R1
+	FMOVQ (R1), F24
+	WORD $0x4e78d4c6
+	FMOVQ 16(R1), F24
+	WORD $0x4e78d4e7
+	ADD R2, R1
+	FMOVQ (R1), F24
+	WORD $0x4e78d508
+	FMOVQ 16(R1), F24
+	WORD $0x4e78d529
+	ADD R2, R1
+	FMOVQ (R1), F24
+	WORD $0x4e78d54a
+	FMOVQ 16(R1), F24
+	WORD $0x4e78d56b
+	ADD R2, R1
+	FMOVQ (R1), F24
+	WORD $0x4e78d58c
+	FMOVQ 16(R1), F24
+	WORD $0x4e78d5ad
+	ADD R2, R1
+	FMOVQ (R1), F24
+	WORD $0x4e78d5ce
+	FMOVQ 16(R1), F24
+	WORD $0x4e78d5ef
+	ADD R2, R1
+	FMOVQ (R1), F24
+	WORD $0x4e78d610
+	FMOVQ 16(R1), F24
+	WORD $0x4e78d631
+	ADD R2, R1
+	FMOVQ (R1), F24
+	WORD $0x4e78d652
+	FMOVQ 16(R1), F24
+	WORD $0x4e78d673
+	ADD R2, R1
+	FMOVQ (R1), F24
+	WORD $0x4e78d694
+	FMOVQ 16(R1), F24
+	WORD $0x4e78d6b5
+	ADD R2, R1
+	FMOVQ (R1), F24
+	WORD $0x4e78d6d6
+	FMOVQ 16(R1), F24
+	WORD $0x4e78d6f7
+	ADD R2, R1
+	MOVD R1, factors_addend(R0)
+l6:
+	MOVD factors_c(R0), R1
+	MOVD factors_cRow(R0), R2
+	FMOVQ F0, (R1)
+	FMOVQ F1, 16(R1)
+	ADD R2, R1
+	FMOVQ F2, (R1)
+	FMOVQ F3, 16(R1)
+	ADD R2, R1
+	FMOVQ F4, (R1)
+	FMOVQ F5, 16(R1)
+	ADD R2, R1
+	FMOVQ F6, (R1)
+	FMOVQ F7, 16(R1)
+	ADD R2, R1
+	FMOVQ F8, (R1)
+	FMOVQ F9, 16(R1)
+	ADD R2, R1
+	FMOVQ F10, (R1)
+	FMOVQ F11, 16(R1)
+	ADD R2, R1
+	FMOVQ F12, (R1)
+	FMOVQ F13, 16(R1)
+	ADD R2, R1
+	FMOVQ F14, (R1)
+	FMOVQ F15, 16(R1)
+	ADD R2, R1
+	FMOVQ F16, (R1)
+	FMOVQ F17, 16(R1)
+	ADD R2, R1
+	FMOVQ F18, (R1)
+	FMOVQ F19, 16(R1)
+	ADD R2, R1
+	FMOVQ F20, (R1)
+	FMOVQ F21, 16(R1)
+	ADD R2, R1
+	FMOVQ F22, (R1)
+	FMOVQ F23, 16(R1)
+	ADD R2, R1
+	MOVD R1, factors_c(R0)
+	MOVD factors_rows(R0), R2
+	SUB $12, R2
+	MOVD R2, factors_rows(R0)
+	CMP $12, R2
+	BGE l1
+	RET
+
+TEXT ·doubleProduct10NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+l1:
+	MOVD factors_nextRegion(R0), R1
+	MOVD factors_endRegion(R0), R16
+	CMP R16, R1
+	BGE l2
+	MOVD $factors_regions(R0), R2
+	ADD R1, R2
+	MOVD (R2), R3
+	MOVD 32(R2), R5
+	MOVD 16(R2), R4
+	SUB R5, R4
+	MOVD R4, 16(R2)
+l3:
+	MOVD R3, R6
+	MOVD 24(R2), R7
+l4:
+	PRFM (R6), PLDL2KEEP
+	ADD $64, R6
+	SUBS $1, R7
+	BGT l4
+	MOVD 8(R2), R7
+	ADD R7, R3
+	SUBS $1, R5
+	BGT l3
+	MOVD R3, (R2)
+	CMP $0, R4
+	BGT l2
+	ADD $40, R1
+	MOVD R1, factors_nextRegion(R0)
+l2:
+	MOVD factors_aRow(R0), R1
+	MOVD factors_a(R0), R2
+	MOVD R2, R3
+	ADD R1, R2
+	WORD $0x6e201c00
+	WORD $0x6e211c21
+	ADD R1, R2
+	WORD $0x6e221c42
+	WORD $0x6e231c63
+	ADD R1, R2
+	WORD $0x6e241c84
+	WORD $0x6e251ca5
+	MOVD R2, R4
+	ADD R1, R2
+	WORD $0x6e261cc6
+	WORD $0x6e271ce7
+	ADD R1, R2
+	WORD $0x6e281d08
+	WORD $0x6e291d29
+	ADD R1, R2
+	WORD $0x6e2a1d4a
+	WORD $0x6e2b1d6b
+	MOVD R2, R5
+	ADD R1, R2
+	WORD $0x6e2c1d8c
+	WORD $0x6e2d1dad
+	ADD R1, R2
+	WORD $0x6e2e1dce
+	WORD $0x6e2f1def
+	MOVD R2, factors_a(R0)
+	MOVD factors_depth(R0), R2
+	MOVD factors_aStep(R0), R6
+	MOVD factors_b(R0), R7
+	MOVD factors_bStep(R0), R8
+	MOVD factors_soon(R0), R9
+	MOVD factors_soonStep(R0), R10
+l5:
+	FMOVQ (R7), F16
+	FMOVQ 16(R7), F17
+	ADD R8, R7
+	PRFM (R9), PLDL2KEEP
+	ADD R10, R9
+	FMOVD (R3), F18
+	WORD $0x4fd21200
+	WORD $0x4fd21221
+	ADD R1<<0, R3, R16
+	FMOVD (R16), F18
+	WORD $0x4fd21202
+	WORD $0x4fd21223
+	ADD R1<<1, R3, R16
+	FMOVD (R16), F18
+	WORD $0x4fd21204
+	WORD $0x4fd21225
+	FMOVD (R4), F18
+	WORD $0x4fd21206
+	WORD $0x4fd21227
+	ADD R1<<0, R4, R16
+	FMOVD (R16), F18
+	WORD $0x4fd21208
+	WORD $0x4fd21229
+	ADD R1<<1, R4, R16
+	FMOVD (R16), F18
+	WORD $0x4fd2120a
+	WORD $0x4fd2122b
+	FMOVD (R5), F18
+	WORD $0x4fd2120c
+	WORD $0x4fd2122d
+	ADD R1<<0, R5, R16
+	FMOVD (R16), F18
+	WORD $0x4fd2120e
+	WORD $0x4fd2122f
+	ADD R6, R3
+	ADD R6, R4
+	ADD R6, R5
+	SUBS $1, R2
+	BGT l5
+	MOVD R9, factors_soon(R0)
+	MOVD factors_addend(R0), R1
+	CMP $0, R1
+	BEQ l6
+	MOVD factors_addendRow(R0), R2
+	FMOVQ (R1), F16
+	WORD $0x4e70d400
+	FMOVQ 16(R1), F16
+	WORD $0x4e70d421
+	ADD R2, R1
+	FMOVQ (R1), F16
+	WORD $0x4e70d442
+	FMOVQ 16(R1), F16
+	WORD $0x4e70d463
+	ADD R2, R1
+	FMOVQ (R1), F16
+	WORD $0x4e70d484
+	FMOVQ 16(R1), F16
+	WORD $0x4e70d4a5
+	ADD R2, R1
+	FMOVQ (R1), F16
+	WORD $0x4e70d4c6
+	FMOVQ 16(R1), F16
+	WORD $0x4e70d4e7
+	ADD R2, R1
+	FMOVQ (R1), F16
+	WORD $0x4e70d508
+	FMOVQ 16(R1), F16
+	WORD $0x4e70d529
+	ADD R2, R1
+	FMOVQ (R1), F16
+	WORD $0x4e70d54a
+	FMOVQ 16(R1), F16
+	WORD $0x4e70d56b
+	ADD R2, R1
+	FMOVQ (R1), F16
+	WORD $0x4e70d58c
+	FMOVQ 16(R1), F16
+	WORD $0x4e70d5ad
+	ADD R2, R1
+	FMOVQ (R1), F16
+	WORD $0x4e70d5ce
+	FMOVQ 16(R1), F16
+	WORD $0x4e70d5ef
+	ADD R2, R1
+	MOVD R1, factors_addend(R0)
+l6:
+	MOVD factors_c(R0), R1
+	MOVD factors_cRow(R0), R2
+	FMOVQ F0, (R1)
+	FMOVQ F1, 16(R1)
+	ADD R2, R1
+	FMOVQ F2, (R1)
+	FMOVQ F3, 16(R1)
+	ADD R2, R1
+	FMOVQ F4, (R1)
+	FMOVQ F5, 16(R1)
+	ADD R2, R1
+	FMOVQ F6, (R1)
+	FMOVQ F7, 16(R1)
+	ADD R2, R1
+	FMOVQ F8, (R1)
+	FMOVQ F9, 16(R1)
+	ADD R2, R1
+	FMOVQ F10, (R1)
+	FMOVQ F11, 16(R1)
+	ADD R2, R1
+	FMOVQ F12, (R1)
+	FMOVQ F13, 16(R1)
+	ADD R2, R1
+	FMOVQ F14, (R1)
+	FMOVQ F15, 16(R1)
+	ADD R2, R1
+	MOVD R1, factors_c(R0)
+	MOVD factors_rows(R0), R2
+	SUB $8, R2
+	MOVD R2, factors_rows(R0)
+	CMP $8, R2
+	BGE l1
+	RET
+
+TEXT ·doubleProduct11NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+l1:
+	MOVD factors_nextRegion(R0), R1
+	MOVD factors_endRegion(R0), R16
+	CMP R16, R1
+	BGE l2
+	MOVD $factors_regions(R0), R2
+	ADD R1, R2
+	MOVD (R2), R3
+	MOVD 32(R2), R5
+	MOVD 16(R2), R4
+	SUB R5, R4
+	MOVD R4, 16(R2)
+l3:
+	MOVD R3, R6
+	MOVD 24(R2), R7
+l4:
+	PRFM (R6), PLDL2KEEP
+	ADD $64, R6
+	SUBS $1, R7
+	BGT l4
+	MOVD 8(R2), R7
+	ADD R7, R3
+	SUBS $1, R5
+	BGT l3
+	MOVD R3, (R2)
+	CMP $0, R4
+	BGT l2
+	ADD $40, R1
+	MOVD R1, factors_nextRegion(R0)
+l2:
+	MOVD factors_aRow(R0), R1
+	MOVD factors_a(R0), R2
+	MOVD R2, R3
+	ADD R1, R2
+	WORD $0x6e201c00
+	WORD $0x6e211c21
+	ADD R1, R2
+	WORD $0x6e221c42
+	WORD $0x6e231c63
+	ADD R1, R2
+	WORD $0x6e241c84
+	WORD $0x6e251ca5
+	MOVD R2, R4
+	ADD R1, R2
+	WORD $0x6e261cc6
+	WORD $0x6e271ce7
+	MOVD R2, factors_a(R0)
+	MOVD factors_depth(R0), R2
+	MOVD factors_aStep(R0), R5
+	MOVD factors_b(R0), R6
+	MOVD factors_bStep(R0), R7
+	MOVD factors_soon(R0), R8
+	MOVD factors_soonStep(R0), R9
+l5:
+	FMOVQ (R6), F8
+	FMOVQ 16(R6), F9
+	ADD R7, R6
+	PRFM (R8), PLDL2KEEP
+	ADD R9, R8
+	FMOVD (R3), F10
+	WORD $0x4fca1100
+	WORD $0x4fca1121
+	ADD R1<<0, R3, R16
+	FMOVD (R16), F10
+	WORD $0x4fca1102
+	WORD $0x4fca1123
+	ADD R1<<1, R3, R16
+	FMOVD (R16), F10
+	WORD $0x4fca1104
+	WORD $0x4fca1125
+	FMOVD (R4), F10
+	WORD $0x4fca1106
+	WORD $0x4fca1127
+	ADD R5, R3
+	ADD R5, R4
+	SUBS $1, R2
+	BGT l5
+	MOVD R8, factors_soon(R0)
+	MOVD factors_addend(R0), R1
+	CMP $0, R1
+	BEQ l6
+	MOVD factors_addendRow(R0), R2
+	FMOVQ (R1), F8
+	WORD $0x4e68d400
+	FMOVQ 16(R1), F8
+	WORD $0x4e68d421
+	ADD R2, R1
+	FMOVQ (R1), F8
+	WORD $0x4e68d442
+	FMOVQ 16(R1), F8
+	WORD $0x4e68d463
+	ADD R2, R1
+	FMOVQ (R1), F8
+	WORD $0x4e68d484
+	FMOVQ 16(R1), F8
+	WORD $0x4e68d4a5
+	ADD R2, R1
+	FMOVQ (R1), F8
+	WORD $0x4e68d4c6
+	FMOVQ 16(R1), F8
+	WORD $0x4e68d4e7
+	ADD R2, R1
+	MOVD R1, factors_addend(R0)
+l6:
+	MOVD factors_c(R0), R1
+	MOVD factors_cRow(R0), R2
+	FMOVQ F0, (R1)
+	FMOVQ F1, 16(R1)
+	ADD R2, R1
+	FMOVQ F2, (R1)
+	FMOVQ F3, 16(R1)
+	ADD R2, R1
+	FMOVQ F4, (R1)
+	FMOVQ F5, 16(R1)
+	ADD R2, R1
+	FMOVQ F6, (R1)
+	FMOVQ F7, 16(R1)
+	ADD R2, R1
+	MOVD R1, factors_c(R0)
+	MOVD factors_rows(R0), R2
+	SUB $4, R2
+	MOVD R2, factors_rows(R0)
+	CMP $4, R2
+	BGE l1
+	RET
+
+TEXT ·doubleProduct12NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+l1:
+	MOVD factors_aRow(R0), R1
+	MOVD factors_a(R0), R2
+	MOVD R2, R3
+	ADD R1, R2
+	WORD $0x6e201c00
+	WORD $0x6e211c21
+	ADD R1, R2
+	WORD $0x6e221c42
+	WORD $0x6e231c63
+	MOVD R2, factors_a(R0)
+	MOVD factors_depth(R0), R2
+	MOVD factors_aStep(R0), R4
+	MOVD factors_b(R0), R5
+	MOVD factors_bStep(R0), R6
+	MOVD factors_soon(R0), R7
+	MOVD factors_soonStep(R0), R8
+l2:
+	FMOVQ (R5), F4
+	FMOVQ 16(R5), F5
+	ADD R6, R5
+	PRFM (R7), PLDL2KEEP
+	ADD R8, R7
+	FMOVD (R3), F6
+	WORD $0x4fc61080
+	WORD $0x4fc610a1
+	ADD R1<<0, R3, R16
+	FMOVD (R16), F6
+	WORD $0x4fc61082
+	WORD $0x4fc610a3
+	ADD R4, R3
+	SUBS $1, R2
+	BGT l2
+	MOVD R7, factors_soon(R0)
+	MOVD factors_addend(R0), R1
+	CMP $0, R1
+	BEQ l3
+	MOVD factors_addendRow(R0), R2
+	FMOVQ (R1), F4
+	WORD $0x4e64d400
+	FMOVQ 16(R1), F4
+	WORD $0x4e64d421
+	ADD R2, R1
+	FMOVQ (R1), F4
+	WORD $0x4e64d442
+	FMOVQ 16(R1), F4
+	WORD $0x4e64d463
+	ADD R2, R1
+	MOVD R1, factors_addend(R0)
+l3:
+	MOVD factors_c(R0), R1
+	MOVD factors_cRow(R0), R2
+	FMOVQ F0, (R1)
+	FMOVQ F1, 16(R1)
+	ADD R2, R1
+	FMOVQ F2, (R1)
+	FMOVQ F3, 16(R1)
+	ADD R2, R1
+	MOVD R1, factors_c(R0)
+	MOVD factors_rows(R0), R2
+	SUB $2, R2
+	MOVD R2, factors_rows(R0)
+	CMP $2, R2
+	BGE l1
+	RET
+
+TEXT ·doubleProduct13NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+l1:
+	MOVD factors_aRow(R0), R1
+	MOVD factors_a(R0), R2
+	MOVD R2, R3
+	ADD R1, R2
+	WORD $0x6e201c00
+	WORD $0x6e211c21
+	MOVD R2, factors_a(R0)
+	MOVD factors_depth(R0), R2
+	MOVD factors_aStep(R0), R4
+	MOVD factors_b(R0), R5
+	MOVD factors_bStep(R0), R6
+	MOVD factors_soon(R0), R7
+	MOVD factors_soonStep(R0), R8
+l2:
+	FMOVQ (R5), F2
+	FMOVQ 16(R5), F3
+	ADD R6, R5
+	PRFM (R7), PLDL2KEEP
+	ADD R8, R7
+	FMOVD (R3), F4
+	WORD $0x4fc41040
+	WORD $0x4fc41061
+	ADD R4, R3
+	SUBS $1, R2
+	BGT l2
+	MOVD R7, factors_soon(R0)
+	MOVD factors_addend(R0), R1
+	CMP $0, R1
+	BEQ l3
+	MOVD factors_addendRow(R0), R2
+	FMOVQ (R1), F2
+	WORD $0x4e62d400
+	FMOVQ 16(R1), F2
+	WORD $0x4e62d421
+	ADD R2, R1
+	MOVD R1, factors_addend(R0)
+l3:
+	MOVD factors_c(R0), R1
+	MOVD factors_cRow(R0), R2
+	FMOVQ F0, (R1)
+	FMOVQ F1, 16(R1)
+	ADD R2, R1
+	MOVD R1, factors_c(R0)
+	MOVD factors_rows(R0), R2
+	SUB $1, R2
+	MOVD R2, factors_rows(R0)
+	CMP $1, R2
+	BGE l1
+	RET
+
+TEXT ·doubleProduct14NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+l1:
+	MOVD factors_nextRegion(R0), R1
+	MOVD factors_endRegion(R0), R16
+	CMP R16, R1
+	BGE l2
+	MOVD $factors_regions(R0), R2
+	ADD R1, R2
+	MOVD (R2), R3
+	MOVD 32(R2), R5
+	MOVD 16(R2), R4
+	SUB R5, R4
+	MOVD R4, 16(R2)
+l3:
+	MOVD R3, R6
+	MOVD 24(R2), R7
+l4:
+	PRFM (R6), PLDL2KEEP
+	ADD $64, R6
+	SUBS $1, R7
+	BGT l4
+	MOVD 8(R2), R7
+	ADD R7, R3
+	SUBS $1, R5
+	BGT l3
+	MOVD R3, (R2)
+	CMP $0, R4
+	BGT l2
+	ADD $40, R1
+	MOVD R1, factors_nextRegion(R0)
+l2:
+	MOVD factors_aRow(R0), R1
+	MOVD factors_a(R0), R2
+	MOVD R2, R3
+	ADD R1, R2
+	WORD $0x6e201c00
+	ADD R1, R2
+	WORD $0x6e211c21
+	ADD R1, R2
+	WORD $0x6e221c42
+	MOVD R2, R4
+	ADD R1, R2
+	WORD $0x6e231c63
+	ADD R1, R2
+	WORD $0x6e241c84
+	ADD R1, R2
+	WORD $0x6e251ca5
+	MOVD R2, R5
+	ADD R1, R2
+	WORD $0x6e261cc6
+	ADD R1, R2
+	WORD $0x6e271ce7
+	ADD R1, R2
+	WORD $0x6e281d08
+	MOVD R2, R6
+	ADD R1, R2
+	WORD $0x6e291d29
+	ADD R1, R2
+	WORD $0x6e2a1d4a
+	ADD R1, R2
+	WORD $0x6e2b1d6b
+	MOVD R2, factors_a(R0)
+	MOVD factors_depth(R0), R2
+	MOVD factors_aStep(R0), R7
+	MOVD factors_b(R0), R8
+	MOVD factors_bStep(R0), R9
+	MOVD factors_soon(R0), R10
+	MOVD factors_soonStep(R0), R11
+l5:
+	FMOVQ (R8), F12
+	ADD R9, R8
+	PRFM (R10), PLDL2KEEP
+	ADD R11, R10
+	FMOVD (R3), F13
+	WORD $0x4fcd1180
+	ADD R1<<0, R3, R16
+	FMOVD (R16), F13
+	WORD $0x4fcd1181
+	ADD R1<<1, R3, R16
+	FMOVD (R16), F13
+	WORD $0x4fcd1182
+	FMOVD (R4), F13
+	WORD $0x4fcd1183
+	ADD R1<<0, R4, R16
+	FMOVD (R16), F13
+	WORD $0x4fcd1184
+	ADD R1<<1, R4, R16
+	FMOVD (R16), F13
+	WORD $0x4fcd1185
+	FMOVD (R5), F13
+	WORD $0x4fcd1186
+	ADD R1<<0, R5, R16
+	FMOVD (R16), F13
+	WORD $0x4fcd1187
+	ADD R1<<1, R5, R16
+	FMOVD (R16), F13
+	WORD $0x4fcd1188
+	FMOVD (R6), F13
+	WORD $0x4fcd1189
+	ADD R1<<0, R6, R16
+	FMOVD (R16), F13
+	WORD $0x4fcd118a
+	ADD R1<<1, R6, R16
+	FMOVD (R16), F13
+	WORD $0x4fcd118b
+	ADD R7, R3
+	ADD R7, R4
+	ADD R7, R5
+	ADD R7, R6
+	SUBS $1, R2
+	BGT l5
+	MOVD R10, factors_soon(R0)
+	MOVD factors_addend(R0), R1
+	CMP $0, R1
+	BEQ l6
+	MOVD factors_addendRow(R0), R2
+	FMOVQ (R1), F12
+	WORD $0x4e6cd400
+	ADD R2, R1
+	FMOVQ (R1), F12
+	WORD $0x4e6cd421
+	ADD R2, R1
+	FMOVQ (R1), F12
+	WORD $0x4e6cd442
+	ADD R2, R1
+	FMOVQ (R1), F12
+	WORD $0x4e6cd463
+	ADD R2, R1
+	FMOVQ (R1), F12
+	WORD $0x4e6cd484
+	ADD R2, R1
+	FMOVQ (R1), F12
+	WORD $0x4e6cd4a5
+	ADD R2, R1
+	FMOVQ (R1), F12
+	WORD $0x4e6cd4c6
+	ADD R2, R1
+	FMOVQ (R1), F12
+	WORD $0x4e6cd4e7
+	ADD R2, R1
+	FMOVQ (R1), F12
+	WORD $0x4e6cd508
+	ADD R2, R1
+	FMOVQ (R1), F12
+	WORD $0x4e6cd529
+	ADD R2, R1
+	FMOVQ (R1), F12
+	WORD $0x4e6cd54a
+	ADD R2, R1
+	FMOVQ (R1), F12
+	WORD $0x4e6cd56b
+	ADD R2, R1
+	MOVD R1, factors_addend(R0)
+l6:
+	MOVD factors_c(R0), R1
+	MOVD factors_cRow(R0), R2
+	FMOVQ F0, (R1)
+	ADD R2, R1
+	FMOVQ F1, (R1)
+	ADD R2, R1
+	FMOVQ F2, (R1)
+	ADD R2, R1
+	FMOVQ F3, (R1)
+	ADD R2, R1
+	FMOVQ F4, (R1)
+	ADD R2, R1
+	FMOVQ F5, (R1)
+	ADD R2, R1
+	FMOVQ F6, (R1)
+	ADD R2, R1
+	FMOVQ F7, (R1)
+	ADD R2, R1
+	FMOVQ F8, (R1)
+	ADD R2, R1
+	FMOVQ F9, (R1)
+	ADD R2, R1
+	FMOVQ F10, (R1)
+	ADD R2, R1
+	FMOVQ F11, (R1)
+	ADD R2, R1
+	MOVD R1, factors_c(R0)
+	MOVD factors_rows(R0), R2
+	SUB $12, R2
+	MOVD R2, factors_rows(R0)
+	CMP $12, R2
+	BGE l1
+	RET
+
+TEXT ·doubleProduct15NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+l1:
+	MOVD factors_nextRegion(R0), R1
+	MOVD factors_endRegion(R0), R16
+	CMP R16, R1
+	BGE l2
+	MOVD $factors_regions(R0), R2
+	ADD R1, R2
+	MOVD (R2), R3
+	MOVD 32(R2), R5
+	MOVD 16(R2), R4
+	SUB R5, R4
+	MOVD R4, 16(R2)
+l3:
+	MOVD R3, R6
+	MOVD 24(R2), R7
+l4:
+	PRFM (R6), PLDL2KEEP
+	ADD $64, R6
+	SUBS $1, R7
+	BGT l4
+	MOVD 8(R2), R7
+	ADD R7, R3
+	SUBS $1, R5
+	BGT l3
+	MOVD R3, (R2)
+	CMP $0, R4
+	BGT l2
+	ADD $40, R1
+	MOVD R1, factors_nextRegion(R0)
+l2:
+	MOVD factors_aRow(R0), R1
+	MOVD factors_a(R0), R2
+	MOVD R2, R3
+	ADD R1, R2
+	WORD $0x6e201c00
+	ADD R1, R2
+	WORD $0x6e211c21
+	ADD R1, R2
+	WORD $0x6e221c42
+	MOVD R2, R4
+	ADD R1, R2
+	WORD $0x6e231c63
+	ADD R1, R2
+	WORD $0x6e241c84
+	ADD R1, R2
+	WORD $0x6e251ca5
+	MOVD R2, R5
+	ADD R1, R2
+	WORD $0x6e261cc6
+	ADD R1, R2
+	WORD $0x6e271ce7
+	MOVD R2, factors_a(R0)
+	MOVD factors_depth(R0), R2
+	MOVD factors_aStep(R0), R6
+	MOVD factors_b(R0), R7
+	MOVD factors_bStep(R0), R8
+	MOVD factors_soon(R0), R9
+	MOVD factors_soonStep(R0), R10
+l5:
+	FMOVQ (R7), F8
+	ADD R8, R7
+	PRFM (R9), PLDL2KEEP
+	ADD R10, R9
+	FMOVD (R3), F9
+	WORD $0x4fc91100
+	ADD R1<<0, R3, R16
+	FMOVD (R16), F9
+	WORD $0x4fc91101
+	ADD R1<<1, R3, R16
+	FMOVD (R16), F9
+	WORD $0x4fc91102
+	FMOVD (R4), F9
+	WORD $0x4fc91103
+	ADD R1<<0, R4, R16
+	FMOVD (R16), F9
+	WORD $0x4fc91104
+	ADD R1<<1, R4, R16
+	FMOVD (R16), F9
+	WORD $0x4fc91105
+	FMOVD (R5), F9
+	WORD $0x4fc91106
+	ADD R1<<0, R5, R16
+	FMOVD (R16), F9
+	WORD $0x4fc91107
+	ADD R6, R3
+	ADD R6, R4
+	ADD R6, R5
+	SUBS $1, R2
+	BGT l5
+	MOVD R9, factors_soon(R0)
+	MOVD factors_addend(R0), R1
+	CMP $0, R1
+	BEQ l6
+	MOVD factors_addendRow(R0), R2
+	FMOVQ (R1), F8
+	WORD $0x4e68d400
+	ADD R2, R1
+	FMOVQ (R1), F8
+	WORD $0x4e68d421
+	ADD R2, R1
+	FMOVQ (R1), F8
+	WORD $0x4e68d442
+	ADD R2, R1
+	FMOVQ (R1), F8
+	WORD $0x4e68d463
+	ADD R2, R1
+	FMOVQ (R1), F8
+	WORD $0x4e68d484
+	ADD R2, R1
+	FMOVQ (R1), F8
+	WORD $0x4e68d4a5
+	ADD R2, R1
+	FMOVQ (R1), F8
+	WORD $0x4e68d4c6
+	ADD R2, R1
+	FMOVQ (R1), F8
+	WORD $0x4e68d4e7
+	ADD R2, R1
+	MOVD R1, factors_addend(R0)
+l6:
+	MOVD factors_c(R0), R1
+	MOVD factors_cRow(R0), R2
+	FMOVQ F0, (R1)
+	ADD R2, R1
+	FMOVQ F1, (R1)
+	ADD R2, R1
+	FMOVQ F2, (R1)
+	ADD R2, R1
+	FMOVQ F3, (R1)
+	ADD R2, R1
+	FMOVQ F4, (R1)
+	ADD R2, R1
+	FMOVQ F5, (R1)
+	ADD R2, R1
+	FMOVQ F6, (R1)
+	ADD R2, R1
+	FMOVQ F7, (R1)
+	ADD R2, R1
+	MOVD R1, factors_c(R0)
+	MOVD factors_rows(R0), R2
+	SUB $8, R2
+	MOVD R2, factors_rows(R0)
+	CMP $8, R2
+	BGE l1
+	RET
+
+TEXT ·doubleProduct16NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+l1:
+	MOVD factors_nextRegion(R0), R1
+	MOVD factors_endRegion(R0), R16
+	CMP R16, R1
+	BGE l2
+	MOVD $factors_regions(R0), R2
+	ADD R1, R2
+	MOVD (R2), R3
+	MOVD 32(R2), R5
+	MOVD 16(R2), R4
+	SUB R5, R4
+	MOVD R4, 16(R2)
+l3:
+	MOVD R3, R6
+	MOVD 24(R2), R7
+l4:
+	PRFM (R6), PLDL2KEEP
+	ADD $64, R6
+	SUBS $1, R7
+	BGT l4
+	MOVD 8(R2), R7
+	ADD R7, R3
+	SUBS $1, R5
+	BGT l3
+	MOVD R3, (R2)
+	CMP $0, R4
+	BGT l2
+	ADD $40, R1
+	MOVD R1, factors_nextRegion(R0)
+l2:
+	MOVD factors_aRow(R0), R1
+	MOVD factors_a(R0), R2
+	MOVD R2, R3
+	ADD R1, R2
+	WORD $0x6e201c00
+	ADD R1, R2
+	WORD $0x6e211c21
+	ADD R1, R2
+	WORD $0x6e221c42
+	MOVD R2, R4
+	ADD R1, R2
+	WORD $0x6e231c63
+	MOVD R2, factors_a(R0)
+	MOVD factors_depth(R0), R2
+	MOVD factors_aStep(R0), R5
+	MOVD factors_b(R0), R6
+	MOVD factors_bStep(R0), R7
+	MOVD factors_soon(R0), R8
+	MOVD factors_soonStep(R0), R9
+l5:
+	FMOVQ (R6), F4
+	ADD R7, R6
+	PRFM (R8), PLDL2KEEP
+	ADD R9, R8
+	FMOVD (R3), F5
+	WORD $0x4fc51080
+	ADD R1<<0, R3, R16
+	FMOVD (R16), F5
+	WORD $0x4fc51081
+	ADD R1<<1, R3, R16
+	FMOVD (R16), F5
+	WORD $0x4fc51082
+	FMOVD (R4), F5
+	WORD $0x4fc51083
+	ADD R5, R3
+	ADD R5, R4
+	SUBS $1, R2
+	BGT l5
+	MOVD R8, factors_soon(R0)
+	MOVD factors_addend(R0), R1
+	CMP $0, R1
+	BEQ l6
+	MOVD factors_addendRow(R0), R2
+	FMOVQ (R1), F4
+	WORD $0x4e64d400
+	ADD R2, R1
+	FMOVQ (R1), F4
+	WORD $0x4e64d421
+	ADD R2, R1
+	FMOVQ (R1), F4
+	WORD $0x4e64d442
+	ADD R2, R1
+	FMOVQ (R1), F4
+	WORD $0x4e64d463
+	ADD R2, R1
+	MOVD R1, factors_addend(R0)
+l6:
+	MOVD factors_c(R0), R1
+	MOVD factors_cRow(R0), R2
+	FMOVQ F0, (R1)
+	ADD R2, R1
+	FMOVQ F1, (R1)
+	ADD R2, R1
+	FMOVQ F2, (R1)
+	ADD R2, R1
+	FMOVQ F3, (R1)
+	ADD R2, R1
+	MOVD R1, factors_c(R0)
+	MOVD factors_rows(R0), R2
+	SUB $4, R2
+	MOVD R2, factors_rows(R0)
+	CMP $4, R2
+	BGE l1
+	RET
+
+TEXT ·doubleProduct17NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+l1:
+	MOVD factors_aRow(R0), R1
+	MOVD factors_a(R0), R2
+	MOVD R2, R3
+	ADD R1, R2
+	WORD $0x6e201c00
+	MOVD R2, factors_a(R0)
+	MOVD factors_depth(R0), R2
+	MOVD factors_aStep(R0), R4
+	MOVD factors_b(R0), R5
+	MOVD factors_bStep(R0), R6
+	MOVD factors_soon(R0), R7
+	MOVD factors_soonStep(R0), R8
+l2:
+	FMOVQ (R5), F1
+	ADD R6, R5
+	PRFM (R7), PLDL2KEEP
+	ADD R8, R7
+	FMOVD (R3), F2
+	WORD $0x4fc21020
+	ADD R4, R3
+	SUBS $1, R2
+	BGT l2
+	MOVD R7, factors_soon(R0)
+	MOVD factors_addend(R0), R1
+	CMP $0, R1
+	BEQ l3
+	MOVD factors_addendRow(R0), R2
+	FMOVQ (R1), F1
+	WORD $0x4e61d400
+	ADD R2, R1
+	MOVD R1, factors_addend(R0)
+l3:
+	MOVD factors_c(R0), R1
+	MOVD factors_cRow(R0), R2
+	FMOVQ F0, (R1)
+	ADD R2, R1
+	MOVD R1, factors_c(R0)
+	MOVD factors_rows(R0), R2
+	SUB $1, R2
+	MOVD R2, factors_rows(R0)
+	CMP $1, R2
+	BGE l1
+	RET
+
 DATA pool<>+0(SB)/4, $0x3f000000
 DATA pool<>+4(SB)/4, $0x3f11de73
 DATA pool<>+8(SB)/4, $0x3fa6b516

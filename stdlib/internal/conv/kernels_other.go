@@ -40,3 +40,10 @@ func spin(set simd.Set, args *rounds) {
 		spinPlain(args)
 	}
 }
+
+func doubleProduct(set simd.Set, variant int, args *factors) {
+	switch set {
+	default:
+		doubleProductPlain(variant, args)
+	}
+}

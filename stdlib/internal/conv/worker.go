@@ -217,25 +217,10 @@ func (w *worker) multiply(to, addend, a, b stack, rows, depth, columns int) {
 		a, b, depth = w.paired(a, b, rows, depth, columns)
 		format = len(w.blocks)
 	}
-	f, lanes := &w.factors, w.lanes()
+	f := &w.factors
 	f.aRow, f.aStep, f.bStep, f.cRow, f.addendRow, f.depth = 4*a.pitch, 4, 4*b.pitch, 4*to.pitch, 4*addend.pitch, depth
 	if w.gradient {
 		f.aRow, f.aStep = f.aStep, f.aRow
 	}
-	for column := 0; column < columns; {
-		variant := 0
-		for (w.blocks[variant].Vectors-1)*lanes >= columns-column {
-			variant++
-		}
-		f.a, f.b, f.c, f.addend, f.rows = a.address, b.plus(column), to.plus(column), 0, rows
-		if addend.address != 0 {
-			f.addend = addend.plus(column)
-		}
-		column += w.blocks[variant].Vectors * lanes
-		for ; f.rows > 0; variant++ {
-			if f.rows >= w.blocks[variant].Rows {
-				product(w.set, format+variant, f)
-			}
-		}
-	}
+	f.sweep(w.set, w.blocks, format, a.address, b.address, to.address, addend.address, rows, 4*columns)
 }

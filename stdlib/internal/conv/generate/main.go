@@ -24,11 +24,13 @@ func files() gen.Files {
 		}
 		return 1
 	}
-	blocks := func(set simd.Set) int { return formats(set) * len(recipe.Blocks(set)) }
+	plainBlocks := func(set simd.Set) int { return len(recipe.Blocks(set)) }
+	blocks := func(set simd.Set) int { return formats(set) * plainBlocks(set) }
 	return gen.Generate("conv", "kernels",
 		gen.Kernel{Name: "product", Args: "factors", Variants: blocks, Body: product},
 		gen.Kernel{Name: "transform", Args: "lines", Variants: matrices, Body: transform},
 		gen.Kernel{Name: "combine", Args: "terms", Variants: formats, Body: combine},
 		gen.Kernel{Name: "transpose", Args: "squares", Body: transpose},
-		gen.Kernel{Name: "spin", Args: "rounds", Body: spin})
+		gen.Kernel{Name: "spin", Args: "rounds", Body: spin},
+		gen.Kernel{Name: "doubleProduct", Args: "factors", Variants: plainBlocks, Body: doubleProduct})
 }

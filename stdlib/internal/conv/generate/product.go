@@ -46,6 +46,11 @@ func product(a *gen.Asm, variant int) {
 	a.JumpIf(rows, gen.GreaterOrEqual, block.Rows, top)
 }
 
+func doubleProduct(a *gen.Asm, variant int) {
+	a.Double()
+	product(a, variant)
+}
+
 // accumulate leaves a block of a·b in sums, and moves a on to the next block.
 func accumulate(a *gen.Asm, sums [][]gen.Vec, paired bool) {
 	pitch, next := a.Arg("aRow"), a.Arg("a")

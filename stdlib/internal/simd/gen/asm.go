@@ -50,6 +50,7 @@ type Asm struct {
 	regs    []Reg     // free
 	vectors []Vec     // free
 	labels  int
+	double  bool // set by Double
 	partial bool // loads and stores touch only the lanes chosen by Sweep
 	mask    Vec  // those lanes, in AVX2
 }

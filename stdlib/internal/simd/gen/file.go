@@ -22,6 +22,8 @@ type Kernel struct {
 	// Variants is how many versions of the kernel a set has.
 	Variants func(set simd.Set) int
 	Body     func(a *Asm, variant int)
+	// Optional says that the package never calls the kernel with the plain set, and has no NamePlain.
+	Optional bool
 }
 
 // Files are generated texts, by name.
@@ -90,7 +92,11 @@ func (k Kernel) write(code, text *strings.Builder, pool *[]uint32, sets []simd.S
 		}
 		code.WriteString("default:\npanic(\"no such variant of a kernel\")\n}\n")
 	}
-	fmt.Fprintf(code, "default:\n%sPlain(%sargs)\n}\n}\n%s", k.Name, argument, &declarations)
+	plain := fmt.Sprintf("%sPlain(%sargs)", k.Name, argument)
+	if k.Optional {
+		plain = `panic("no plain form of a kernel")`
+	}
+	fmt.Fprintf(code, "default:\n%s\n}\n}\n%s", plain, &declarations)
 }
 
 func writePool(text *strings.Builder, pool []uint32) {

@@ -46,14 +46,18 @@ func (a *Asm) armMove() string {
 // Broadcast reads one value into every lane.
 func (a *Asm) Broadcast(dst Vec, m Mem) {
 	if !a.arm() {
-		a.emit("VBROADCASTSS", m, dst)
+		a.emit(a.sized("VBROADCASTSS", "VBROADCASTSD"), m, dst)
 		return
 	}
 	if m.Index != 0 || m.Offset != 0 {
 		a.Address(armTemp, m)
 		m.Base = armTemp
 	}
-	a.word(0x4d40c800, dst, Vec(m.Base), 0) // LD1R
+	code := uint32(0x4d40c800) // LD1R
+	if a.double {
+		code |= 1 << 10
+	}
+	a.word(code, dst, Vec(m.Base), 0)
 }
 
 // BroadcastArg reads a 32-bit field of the arguments into every lane.
@@ -69,7 +73,7 @@ func (a *Asm) BroadcastArg(dst Vec, f Field) {
 // LoadFactor reads one value for [Asm.MulAddFactor]. On NEON that is cheaper than a broadcast.
 func (a *Asm) LoadFactor(dst Vec, m Mem) {
 	if a.arm() {
-		a.emit("FMOVS", a.simple(m), dst)
+		a.emit(a.sized("FMOVS", "FMOVD"), a.simple(m), dst)
 		return
 	}
 	a.Broadcast(dst, m)
@@ -165,7 +169,7 @@ func (a *Asm) Sweep(offset Reg, end Operand, body func()) {
 // AddFrom is dst += the whole vector at m. NEON needs a free vector register.
 func (a *Asm) AddFrom(dst Vec, m Mem) {
 	if !a.arm() {
-		a.emit("VADDPS", m, dst, dst)
+		a.emit(a.sized("VADDPS", "VADDPD"), m, dst, dst)
 		return
 	}
 	x := a.Vec()
@@ -177,7 +181,7 @@ func (a *Asm) AddFrom(dst Vec, m Mem) {
 // MulAddFrom is dst += x·(the one value at m), in one instruction on AVX-512. Elsewhere it overwrites spare.
 func (a *Asm) MulAddFrom(dst, x Vec, m Mem, spare Vec) {
 	if a.Set == simd.AVX512 {
-		a.emit("VFMADD231PS.BCST", m, x, dst)
+		a.emit(a.sized("VFMADD231PS.BCST", "VFMADD231PD.BCST"), m, x, dst)
 		return
 	}
 	a.LoadFactor(spare, m)

@@ -3,6 +3,9 @@ package gen
 import "github.com/sheen-lab/sheen/stdlib/internal/simd"
 
 func (a *Asm) binary(x86 string, arm uint32, dst, x, y Vec) {
+	if a.double {
+		x86, arm = doubled(x86, arm)
+	}
 	if a.arm() {
 		a.word(arm, dst, x, y)
 		return
