@@ -1,0 +1,268 @@
+package decode
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/sheen-lab/sheen/stdlib/imageset"
+	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
+	"github.com/sheen-lab/sheen/stdlib/internal/vec"
+	"github.com/sheen-lab/sheen/stdlib/npy"
+	"github.com/sheen-lab/sheen/stdlib/table"
+)
+
+// The columns with which an image set's factors begin.
+const imageColumn, sceneColumn = "image", "scene"
+
+var errNeedsFeatures = errors.New("this needs features, not their dissimilarities")
+
+// features are a caller's rows of numbers, read where they lie.
+type features struct {
+	rows, columns int
+	newReader     func() reader // for one goroutine
+	names         []string      // nil unless they came from a table
+	about         *table.Table  // what else is known of the rows, or nil
+	simulated     bool
+}
+
+// A reader returns a row, which must not be changed and lasts until the next call.
+type reader func(i int) ([]float64, error)
+
+func isNil(value any) bool {
+	v := reflect.ValueOf(value)
+	return !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil()
+}
+
+// featuresOf accepts every form that the package's comment lists. The target, which may be nil, is what they are to predict.
+func featuresOf(data any, s *settings, target *table.Column) (f *features, err error) {
+	if isNil(data) {
+		return nil, errors.New("the features are nil")
+	}
+	if t, ok := data.(*table.Table); ok {
+		f, err = tableFeatures(t, s, target)
+	} else if s.columns != nil {
+		return nil, fmt.Errorf("the option Columns needs a table of features, not a %T", data)
+	} else {
+		f, err = plainFeatures(data)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case f.rows == 0 || f.columns == 0:
+		return nil, fmt.Errorf("the features are empty: %d rows of %d", f.rows, f.columns)
+	case f.rows > MaxValues/f.columns:
+		return nil, fmt.Errorf("%d rows of %d features are over the limit of %d values; use fewer or smaller images", f.rows, f.columns, MaxValues)
+	case s.labels != nil && s.labels.Len() != f.rows:
+		return nil, fmt.Errorf("the features have %d rows, but the labels have %d", f.rows, s.labels.Len())
+	case s.labels != nil:
+		f.about = s.labels
+	}
+	f.simulated = simulated(data, f.about, target, s.by)
+	return f, nil
+}
+
+func plainFeatures(data any) (*features, error) {
+	switch data := data.(type) {
+	case *imageset.Set:
+		return pixelFeatures(data)
+	case *Embedding:
+		f := matrixFeatures(data.Coordinates)
+		f.about = data.about
+		return f, nil
+	case *RDM:
+		return nil, errNeedsFeatures
+	case mat.Matrix:
+		return matrixFeatures(data), nil
+	case *table.Column:
+		f := stridedFeatures(data.Floats(), data.Len(), 1, 1)
+		f.names = []string{data.Name()}
+		return f, nil
+	case []float64:
+		return stridedFeatures(data, len(data), 1, 1), nil
+	case *npy.Array:
+		columns := len(data.Data) / max(data.Len(), 1)
+		return stridedFeatures(data.Data, data.Len(), columns, columns), nil
+	case [][]float64:
+		f := &features{rows: len(data), newReader: func() reader { return func(i int) ([]float64, error) { return data[i], nil } }}
+		for i, row := range data {
+			if f.columns = len(data[0]); len(row) != f.columns {
+				return nil, fmt.Errorf("row %d has %d features, but row 0 has %d", i, len(row), f.columns)
+			}
+		}
+		return f, nil
+	}
+	return nil, fmt.Errorf("features are a matrix, table, column, array, image set, embedding or slice of rows, not a %T", data)
+}
+
+func stridedFeatures(values []float64, rows, columns, stride int) *features {
+	read := func(i int) ([]float64, error) { return values[i*stride:][:columns], nil }
+	return &features{rows: rows, columns: columns, newReader: func() reader { return read }}
+}
+
+func matrixFeatures(m mat.Matrix) *features {
+	if m, ok := m.(mat.RawMatrixer); ok {
+		raw := m.RawMatrix()
+		return stridedFeatures(raw.Data, raw.Rows, raw.Cols, raw.Stride)
+	}
+	rows, columns := m.Dims()
+	return &features{rows: rows, columns: columns, newReader: func() reader {
+		row := make([]float64, columns)
+		return func(i int) ([]float64, error) { return mat.Row(row, i, m), nil }
+	}}
+}
+
+func pixelFeatures(set *imageset.Set) (*features, error) {
+	if err := set.Check(); err != nil {
+		return nil, err
+	}
+	columns := set.Shape().Len()
+	return &features{rows: set.Len(), columns: columns, about: set.Factors, newReader: func() reader {
+		pixels, row := make([]float32, columns), make([]float64, columns)
+		return func(i int) ([]float64, error) {
+			err := set.CopyFloats(pixels, i)
+			vec.Widen(row, pixels)
+			return row, err
+		}
+	}}, nil
+}
+
+func tableFeatures(t *table.Table, s *settings, target *table.Column) (*features, error) {
+	names := s.columns
+	if names == nil {
+		var err error
+		if names, err = featureNames(t, s, target); err != nil {
+			return nil, err
+		}
+	}
+	f := matrixFeatures(t.Matrix(names...))
+	if f.names = names; len(names) < len(t.Names()) {
+		f.about = t.Drop(names...)
+	}
+	return f, nil
+}
+
+// featureNames chooses a table's columns of numbers, without the target, the groups and what the labels' own table
+// holds. An image set's factors must never pass for features, since they give the answer away.
+func featureNames(t *table.Table, s *settings, target *table.Column) (names []string, err error) {
+	others := []string{"simulated"}
+	about := s.labels
+	if target != nil {
+		others, about = append(others, target.Name()), target.Source()
+	}
+	for _, key := range append(slices.Clone(s.groups), s.by) {
+		if name, ok := key.(string); ok {
+			others = append(others, name)
+		} else if column, ok := key.(*table.Column); ok && column != nil {
+			others = append(others, column.Name())
+		}
+	}
+	if t.Has(imageColumn) || t.Has(sceneColumn) {
+		factors, all := []string(nil), t.Names()
+		if about != nil {
+			factors = about.Names()
+		}
+		if len(factors) == 0 || len(factors) >= len(all) || !slices.Equal(all[:len(factors)], factors) {
+			return nil, errors.New("the table has the factors of images among its columns; name the features with decode.Columns")
+		}
+		others = append(others, factors...)
+	}
+	for _, c := range t.Columns() {
+		if c.Kind() != table.Text && !slices.Contains(others, c.Name()) {
+			names = append(names, c.Name())
+		}
+	}
+	if names == nil {
+		return nil, errors.New("the table has no columns of numbers to serve as features")
+	}
+	return names, nil
+}
+
+// matching returns new features for what was fitted to old ones. Tables are matched by their columns' names.
+func matching(data any, s *settings, columns int, names []string) (*features, error) {
+	if _, ok := data.(*table.Table); ok && s.columns == nil {
+		s.columns = names
+	}
+	f, err := featuresOf(data, s, nil)
+	if err == nil && f.columns != columns {
+		err = fmt.Errorf("these rows have %d features, but the fit was to %d", f.columns, columns)
+	}
+	return f, err
+}
+
+// parts is how many stretches of so many rows [features.each] reads side by side.
+func (f *features) parts(rows int) int { return min(1+rows*(f.columns+16)>>17, rows, 16) }
+
+// each calls do with the values of rows[k], for every k. Calls for one part come in order.
+func (f *features) each(ctx context.Context, rows []int, do func(part, k int, values []float64)) error {
+	parts := f.parts(len(rows))
+	return parallel.For(ctx, parts, func(part int) error {
+		read := f.newReader()
+		for k, end := len(rows)*part/parts, len(rows)*(part+1)/parts; k < end; k++ {
+			values, err := read(rows[k])
+			if err == nil && k%64 == 0 {
+				err = ctx.Err()
+			}
+			if err != nil {
+				return err
+			}
+			do(part, k, values)
+		}
+		return nil
+	})
+}
+
+// mapped returns the features with each row changed.
+func (f *features) mapped(change func(dst, row []float64) error) *features {
+	changed := *f
+	changed.newReader = func() reader {
+		read, dst := f.newReader(), make([]float64, f.columns)
+		return func(i int) ([]float64, error) {
+			row, err := read(i)
+			if err != nil {
+				return nil, err
+			}
+			if err := change(dst, row); err != nil {
+				return nil, fmt.Errorf("row %d %w", i, err)
+			}
+			return dst, nil
+		}
+	}
+	return &changed
+}
+
+func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+
+// blame explains a sum over these rows that is not finite.
+func (f *features) blame(rows []int) error {
+	read := f.newReader()
+	for _, i := range rows {
+		values, err := read(i)
+		if err != nil {
+			return err
+		}
+		for j, v := range values {
+			if !finite(v) {
+				name := fmt.Sprint(j)
+				if f.names != nil {
+					name = fmt.Sprintf("%q", f.names[j])
+				}
+				return fmt.Errorf("feature %s is missing or infinite (%v) in row %d, counted from 0", name, v, i)
+			}
+		}
+	}
+	return errors.New("the features are too large to square; rescale them")
+}
+
+// featureColumn names each of so many features, or numbers them from 0.
+func featureColumn(names []string, count int) *table.Column {
+	if names != nil {
+		return table.Texts("feature", names...)
+	}
+	return table.Range("feature", count)
+}

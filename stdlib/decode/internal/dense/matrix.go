@@ -1,0 +1,136 @@
+// Package dense holds the linear algebra of package decode, on the product kernels of package conv.
+//
+// Results do not depend on the number of cores. A function that takes a context returns soon after that
+// ends and leaves its result unfinished, so its caller must look at the context.
+package dense
+
+import (
+	"sync"
+	"unsafe"
+
+	"github.com/sheen-lab/sheen/stdlib/internal/conv"
+)
+
+// Float is what a matrix holds.
+type Float = conv.Float
+
+// A Matrix is stored by rows, each padded with zeros to whole cache lines.
+type Matrix[T Float] struct {
+	Rows, Columns, Stride int
+	Values                []T
+}
+
+const lineBytes = 64
+
+func sizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+
+func strideFor[T Float](columns int) int {
+	line := lineBytes / sizeOf[T]()
+	lines := ceilDiv(columns, line)
+	if lines%8 == 0 { // or the values of a column would compete for a few sets of the cache
+		lines++
+	}
+	return lines * line
+}
+
+// New returns a matrix of zeros.
+func New[T Float](rows, columns int) Matrix[T] {
+	stride := strideFor[T](columns)
+	return Matrix[T]{rows, columns, stride, Aligned[T](rows * stride)}
+}
+
+// spare keeps the memory of released matrices, of each type of value.
+var spare [2]sync.Pool
+
+// Borrow is like [New], but the values, apart from the padding, may be anything. For a quick job the collector would
+// otherwise take as long as the sums.
+func Borrow[T Float](rows, columns int) Matrix[T] {
+	m, ok := spare[variantOf[T]()].Get().(*Matrix[T])
+	stride := strideFor[T](columns)
+	if !ok || cap(m.Values) < rows*stride {
+		return New[T](rows, columns)
+	}
+	if stale := m.Columns != columns || m.Rows < rows; stale {
+		clear(m.Values[:rows*stride])
+	}
+	return Matrix[T]{rows, columns, stride, m.Values[:rows*stride]}
+}
+
+// Release offers a matrix that is no longer used to [Borrow].
+func (m Matrix[T]) Release() {
+	if cap(m.Values)*sizeOf[T]() <= 128<<20 {
+		spare[variantOf[T]()].Put(&m)
+	}
+}
+
+// Aligned returns zeros that start on a cache line.
+func Aligned[T Float](n int) []T {
+	values := make([]T, n+lineBytes/sizeOf[T]())
+	start := unsafe.Pointer(&values[0])
+	preferHugePages(unsafe.Slice((*byte)(start), n*sizeOf[T]()))
+	return values[int(-uintptr(start)%lineBytes)/sizeOf[T]():][:n]
+}
+
+// Row returns row i, without its padding.
+func (m Matrix[T]) Row(i int) []T { return m.Values[i*m.Stride:][:m.Columns] }
+
+// Slice returns a view of some rows.
+func (m Matrix[T]) Slice(from, to int) Matrix[T] { return m.view(from, to, 0, m.Columns) }
+
+// view returns a part of m. If a product is written to it, its columns must end on a cache line or with m's.
+func (m Matrix[T]) view(top, bottom, left, right int) Matrix[T] {
+	return Matrix[T]{bottom - top, right - left, m.Stride, m.Values[min(top*m.Stride+left, len(m.Values)):]}
+}
+
+// Transpose sets dst to the transpose of src.
+func Transpose[To, From Float](dst Matrix[To], src Matrix[From]) {
+	i := 0
+	for ; i+4 <= src.Rows; i += 4 {
+		a, b, c, d := src.Row(i), src.Row(i+1), src.Row(i+2), src.Row(i+3)
+		for j := range a {
+			to := (*[4]To)(dst.Values[j*dst.Stride+i:])
+			to[0], to[1], to[2], to[3] = To(a[j]), To(b[j]), To(c[j]), To(d[j])
+		}
+	}
+	for ; i < src.Rows; i++ {
+		for j, v := range src.Row(i) {
+			dst.Values[j*dst.Stride+i] = To(v)
+		}
+	}
+}
+
+// Transposed returns the transpose of m.
+func Transposed[To, From Float](m Matrix[From]) Matrix[To] {
+	t := New[To](m.Columns, m.Rows)
+	Transpose(t, m)
+	return t
+}
+
+// Compact returns a copy of m times a factor, without padding, so it cannot be the right side or result of a product.
+func Compact[T Float](m Matrix[T], factor float64) Matrix[float64] {
+	compact := Matrix[float64]{m.Rows, m.Columns, m.Columns, Aligned[float64](m.Rows * m.Columns)}
+	for i := range m.Rows {
+		row := compact.Row(i)
+		for j, v := range m.Row(i)[:len(row)] {
+			row[j] = factor * float64(v)
+		}
+	}
+	return compact
+}
+
+// Converted returns m with another type of value, or else m itself.
+func Converted[To, From Float](m Matrix[From]) Matrix[To] {
+	if same, ok := any(m).(Matrix[To]); ok {
+		return same
+	}
+	converted := New[To](m.Rows, m.Columns)
+	for i := range m.Rows {
+		row := converted.Row(i)
+		for j, v := range m.Row(i)[:len(row)] {
+			row[j] = To(v)
+		}
+	}
+	return converted
+}
