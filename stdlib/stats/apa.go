@@ -23,6 +23,7 @@ const (
 	sentenceColumn = "\x00sentence"
 	// These are noncharacters, which Unicode sets aside for use inside a program.
 	italicOn, italicOff = "\ufdd0", "\ufdd1"
+	simulatedPrefix     = "Simulated: "
 	sentencesShown      = 20
 )
 
@@ -76,6 +77,23 @@ func apaSentence(topic string, parts ...string) string {
 	return topic + strings.Join(said, ", ") + "."
 }
 
+// madeFrom marks rows, and their sentences, as simulated if their source is.
+func madeFrom(source, rows *table.Table) *table.Table {
+	if !source.Simulated() {
+		return rows
+	}
+	if rows.Has(sentenceColumn) {
+		sentences := rows.Col(sentenceColumn).Texts()
+		for i, sentence := range sentences {
+			if sentence != "" {
+				sentences[i] = simulatedPrefix + sentence
+			}
+		}
+		rows = rows.Put(table.Texts(sentenceColumn, sentences...))
+	}
+	return rows.AsSimulated()
+}
+
 // resultOf takes the sentences out of a table, and begins each with its row's group.
 func resultOf(rows *table.Table, keys []string) *Result {
 	if !rows.Has(sentenceColumn) {
@@ -87,7 +105,8 @@ func resultOf(rows *table.Table, keys []string) *Result {
 			continue
 		}
 		if len(keys) > 0 {
-			sentence = fmt.Sprintf("For %v, %s", rows.Select(keys...).Row(i), sentence)
+			rest := strings.TrimPrefix(sentence, simulatedPrefix)
+			sentence = fmt.Sprintf("%sFor %v, %s", sentence[:len(sentence)-len(rest)], rows.Select(keys...).Row(i), rest)
 		}
 		result.sentences = append(result.sentences, sentence)
 	}

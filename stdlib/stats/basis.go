@@ -105,3 +105,12 @@ func only(index, n int) []float64 {
 	weights[index] = 1
 	return weights
 }
+
+// inflation is the most that the columns' likeness multiplies a coefficient's standard error by.
+func (b *basis) inflation() (most float64) {
+	unit := b.covariance(1)
+	for i, length := range b.lengths {
+		most = max(most, length*unit.se(only(i, len(b.lengths))))
+	}
+	return most
+}

@@ -22,6 +22,8 @@ func Example() {
 	}
 	fmt.Println(result)
 	// Output:
-	// a      b        n  difference    low   high      t  df        p      d     dz  dropped
-	// laevo  dextro  10        1.58  0.700  2.460  4.062   9  0.00283  0.832  1.285        0
+	// a      b        n  difference    low   high      t  df        p      d     dz  dz_low  dz_high  dropped
+	// laevo  dextro  10        1.58  0.700  2.460  4.062   9  0.00283  0.832  1.285   0.415    2.118        0
+	//
+	// laevo − dextro: difference = 1.58, 95% CI [0.70, 2.46], t(9) = 4.06, p = .003, dz = 1.28, 95% CI [0.41, 2.12].
 }

@@ -3,8 +3,8 @@ package stats
 import (
 	"context"
 	"math"
+	"slices"
 
-	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
@@ -27,26 +27,58 @@ func (p leastSquares) try(parameters []float64) solution {
 	return solution{parameters: parameters, residuals: residuals, cost: floats.Dot(residuals, residuals)}
 }
 
-// jacobian returns the residuals' derivatives with columns of unit length, and the change in each
-// parameter that one such unit stands for. That makes the search blind to the parameters' units.
-func (p leastSquares) jacobian(parameters, typical []float64) (derivatives *mat.Dense, units []float64) {
-	units = make([]float64, len(parameters))
-	for i, v := range parameters {
-		// The step follows a parameter's size, but must not vanish as that nears zero.
-		if units[i] = max(math.Abs(v), 1e-3*math.Abs(typical[i])); typical[i] == 0 {
-			units[i] = max(units[i], 1e-3)
+// centralDifference gives the slope of f along one parameter, and the mean of f a step to either side.
+func centralDifference(f func(parameters []float64) []float64, parameters []float64, index int, step float64) (slope, mean []float64) {
+	above, below := slices.Clone(parameters), slices.Clone(parameters)
+	above[index] += step
+	below[index] -= step
+	slope, mean = f(above), f(below)
+	for i, high := range slope {
+		slope[i], mean[i] = (high-mean[i])/(above[index]-below[index]), (high+mean[i])/2
+	}
+	return slope, mean
+}
+
+// slopes returns the residuals' derivatives along each parameter, and the steps that measured them.
+// A step follows its parameter's size, but that is a poor guide to one that is a position, such as
+// a date. So others are tried until the residuals change along a straight line.
+func (p leastSquares) slopes(at solution, typical []float64) (slopes [][]float64, steps []float64) {
+	const straight = 1e-3
+	slopes, steps = make([][]float64, len(typical)), make([]float64, len(typical))
+	residuals := func(parameters []float64) []float64 { return p.try(parameters).residuals }
+	for i, v := range at.parameters {
+		size := max(math.Abs(v), 1e-3*math.Abs(typical[i]))
+		if typical[i] == 0 {
+			size = max(size, 1e-3)
+		}
+		least := math.Inf(1)
+		for _, share := range []float64{6e-6, 6e-8, 6e-10, 6e-12, 6e-4} {
+			slope, mean := centralDifference(residuals, at.parameters, i, share*size)
+			bend := floats.Distance(mean, at.residuals, 2) / (floats.Norm(slope, 2) * share * size)
+			if bend < least || slopes[i] == nil {
+				slopes[i], steps[i] = slope, share*size
+			}
+			if bend < least {
+				least = bend
+			}
+			if bend < straight {
+				break
+			}
 		}
 	}
-	derivatives = mat.NewDense(p.n, len(parameters), nil)
-	fd.Jacobian(derivatives, func(residuals, step []float64) {
-		p.residuals(residuals, moved(parameters, step, units))
-	}, make([]float64, len(parameters)), &fd.JacobianSettings{Formula: fd.Central})
-	for i := range units {
-		column := mat.Col(nil, i, derivatives)
-		if length := floats.Norm(column, 2); length > 0 {
-			floats.Scale(1/length, column)
-			derivatives.SetCol(i, column)
-			units[i] /= length
+	return slopes, steps
+}
+
+// jacobian returns the slopes as columns of unit length, and the change in each parameter that one
+// such unit stands for. That makes the search blind to the parameters' units.
+func (p leastSquares) jacobian(at solution, typical []float64) (derivatives *mat.Dense, units []float64) {
+	slopes, _ := p.slopes(at, typical)
+	derivatives, units = mat.NewDense(p.n, len(slopes), nil), make([]float64, len(slopes))
+	for i, slope := range slopes {
+		if length := floats.Norm(slope, 2); length > 0 {
+			floats.Scale(1/length, slope)
+			derivatives.SetCol(i, slope)
+			units[i] = 1 / length
 		}
 	}
 	return derivatives, units
@@ -66,7 +98,7 @@ func (p leastSquares) minimise(ctx context.Context, start []float64) (solution, 
 		if err := ctx.Err(); err != nil {
 			return current, err
 		}
-		derivatives, units := p.jacobian(current.parameters, start)
+		derivatives, units := p.jacobian(current, start)
 		current.settled = true // unless some step is an improvement
 		for ; damping < stiffest; damping *= 10 {
 			next := p.try(moved(current.parameters, dampedStep(derivatives, current.residuals, damping), units))
@@ -96,10 +128,4 @@ func dampedStep(derivatives *mat.Dense, residuals []float64, damping float64) []
 	}
 	step.ScaleVec(-1, &step)
 	return step.RawVector().Data
-}
-
-// determines reports whether every change of the parameters would change the residuals.
-func (p leastSquares) determines(parameters, typical []float64) bool {
-	derivatives, _ := p.jacobian(parameters, typical)
-	return isFinite(mat.Sum(derivatives)) && mat.Cond(derivatives, 2) < 1e7
 }

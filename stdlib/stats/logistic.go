@@ -24,10 +24,10 @@ import (
 // This is not logistic regression, which models the probability of a binary outcome.
 func FitLogistic(ctx context.Context, data *table.Table, y, x string, options ...Option) (*Fit, error) {
 	const parameters = 4
-	return analysis{name: "FitLogistic"}.fit(data, x, y, parameters, options, func(p points, _ settings) (curve, error) {
+	return fitting("FitLogistic").fit(data, x, y, parameters, options, func(p points, _ settings) (curve, error) {
 		low, span := floats.Min(p.x), floats.Max(p.x)-floats.Min(p.x)
 		toUnit := pointwise(func(x float64) float64 { return (x - low) / span })
-		s := sigmoidSearch{x: toUnit(p.x), y: p.y, heights: make([]float64, len(p.x))}
+		s := sigmoidSearch{x: toUnit(p.x), y: minus(p.y, p.y[0]), heights: make([]float64, len(p.x))}
 		distinct := slices.Compact(slices.Sorted(slices.Values(s.x)))
 		if len(distinct) < parameters {
 			return curve{}, errors.New("a logistic curve needs at least 4 distinct values of x")
@@ -37,15 +37,22 @@ func FitLogistic(ctx context.Context, data *table.Table, y, x string, options ..
 			return curve{}, err
 		}
 		base, rise := s.scale(shape)
+		base += p.y[0]
 		fitted := pointwise(func(x float64) float64 { return base + rise*sigmoid(x, shape) })
-		c := curve{
-			parameters: []cell{{"base", base}, {"rise", rise}, {"steepness", math.Exp(shape[0]) / span}, {"midpoint", low + shape[1]*span}},
-			at:         func(x []float64) []float64 { return fitted(toUnit(x)) },
-		}
-		if !isDetermined(shape, distinct) {
-			for i := range c.parameters {
-				c.parameters[i].value = math.NaN()
+		steepness, midpoint := math.Exp(shape[0])/span, low+shape[1]*span
+		c := curve{names: []string{"base", "rise", "steepness", "midpoint"}, at: func(x []float64) []float64 { return fitted(toUnit(x)) }}
+		c.slopes = func(x []float64) [][]float64 {
+			slopes := [][]float64{ones(len(x)), ones(len(x)), ones(len(x)), ones(len(x))}
+			for i, unit := range toUnit(x) {
+				height := sigmoid(unit, shape)
+				tilt := rise * height * (1 - height)
+				slopes[1][i], slopes[2][i], slopes[3][i] = height, tilt*(x[i]-midpoint), -tilt*steepness
 			}
+			return slopes
+		}
+		if !isDetermined(shape, distinct) || !c.linearize(p, []float64{base, rise, steepness, midpoint}) {
+			unknown := slices.Repeat([]float64{math.NaN()}, parameters)
+			c.estimates = estimates{values: unknown, covariance: covariance{unknown}, df: float64(len(p.x) - parameters)}
 		}
 		return c, nil
 	})

@@ -20,7 +20,7 @@ func (c *Curved) Curve() *table.Table { return table.Stack(c.curves...) }
 
 // keyed gives each row of a group's further results the keys of the group.
 func (s settings) keyed(group, rows *table.Table) *table.Table {
-	if len(s.by) == 0 {
+	if rows = madeFrom(group, rows); len(s.by) == 0 {
 		return rows
 	}
 	return group.Select(s.by...).Head(1).Cross(rows)

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/sheen-lab/sheen/stdlib/internal/summary"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
@@ -13,13 +15,65 @@ import (
 // a column of conditions.
 const maxCells = 50_000_000
 
-// measurements returns a column's numbers, of which some may be missing but none infinite.
-func measurements(data *table.Table, name string) ([]float64, error) {
-	values := data.Col(name).Floats()
-	if slices.ContainsFunc(values, func(v float64) bool { return math.IsInf(v, 0) }) {
-		return nil, fmt.Errorf("column %q has an infinite value", name)
+// A measured column has numbers, of which some may be missing, in a range where sums of their
+// fourth powers are safe.
+type measured struct {
+	values  []float64 // the table's own
+	largest float64   // in size
+}
+
+func measure(data *table.Table, name string) (measured, error) {
+	const extreme = 1e70
+	m := measured{values: data.Col(name).SharedFloats()}
+	for _, v := range m.values {
+		if size := math.Abs(v); size > m.largest {
+			m.largest = size
+		}
 	}
-	return values, nil
+	switch {
+	case math.IsInf(m.largest, 0):
+		return m, fmt.Errorf("column %q has an infinite value", name)
+	case m.largest > extreme || m.largest > 0 && m.largest < 1/extreme:
+		return m, fmt.Errorf("the values of %q, up to %.3g, are too large or too small to compute with; rescale them", name, m.largest)
+	}
+	return m, nil
+}
+
+// measurements returns a copy of a [measured] column's numbers.
+func measurements(data *table.Table, name string) ([]float64, error) {
+	m, err := measure(data, name)
+	return slices.Clone(m.values), err
+}
+
+// roundoff bounds the error that storing or averaging leaves in a number, relative to its size.
+const roundoff = 1e-15
+
+func isFinite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
+
+// minus returns the values less an origin. That is exact for values near it, so a large offset
+// costs later sums no digits.
+func minus(values []float64, origin float64) []float64 {
+	shifted := slices.Clone(values)
+	floats.AddConst(-origin, shifted)
+	return shifted
+}
+
+func centered(values []float64) []float64 {
+	shifted := minus(values, values[0])
+	floats.AddConst(-summary.Mean(shifted), shifted)
+	return shifted
+}
+
+func sumOfSquares(values []float64) float64 { return floats.Dot(values, values) }
+
+func ones(n int) []float64 { return slices.Repeat([]float64{1}, n) }
+
+func pick[T any, I int | int32](values []T, positions []I) []T {
+	picked := make([]T, len(positions))
+	for i, position := range positions {
+		picked[i] = values[position]
+	}
+	return picked
 }
 
 // complete leaves out each position at which any of the equally long lists is missing.
@@ -65,66 +119,6 @@ func pointsOf(data *table.Table, x, y string, least int) (points, error) {
 	return points{kept[0], kept[1], dropped}, nil
 }
 
-// labels returns the levels of a column of conditions or subjects, and the level of each row.
-func labels(data *table.Table, name string) (levels []string, index []int, err error) {
-	levels, index = data.Col(name).Levels()
-	if slices.Contains(index, -1) {
-		return nil, nil, fmt.Errorf("a row has no %q; leave such rows out with DropMissing(%[1]q)", name)
-	}
-	return levels, index, nil
-}
-
-// conditions holds the measurements made at each level of a factor.
-type conditions struct {
-	factor *table.Column
-	levels []string
-	values [][]float64
-}
-
-// betweenSubjects splits a column by the levels of another.
-func betweenSubjects(data *table.Table, y, factor string) (conditions, error) {
-	values, err := measurements(data, y)
-	if err != nil {
-		return conditions{}, err
-	}
-	levels, index, err := labels(data, factor)
-	if err != nil {
-		return conditions{}, err
-	}
-	c := conditions{data.Col(factor), levels, make([][]float64, len(levels))}
-	for row, level := range index {
-		c.values[level] = append(c.values[level], values[row])
-	}
-	return c, nil
-}
-
-// withinSubjects gives every level one value for each subject, in the same order, or NaN.
-func withinSubjects(data *table.Table, y, factor, subject string) (conditions, error) {
-	c, err := betweenSubjects(data, y, factor)
-	if err != nil {
-		return c, err
-	}
-	subjects, subjectOf, err := labels(data, subject)
-	if err != nil {
-		return c, err
-	}
-	if len(subjects)*len(c.levels) > maxCells {
-		return c, fmt.Errorf("%d subjects by %d levels of %q is more than %d cells", len(subjects), len(c.levels), factor, maxCells)
-	}
-	for level := range c.values {
-		c.values[level] = slices.Repeat([]float64{math.NaN()}, len(subjects))
-	}
-	_, levelOf := c.factor.Levels()
-	seen := make([]bool, len(subjects)*len(c.levels))
-	measured := data.Col(y)
-	for row, level := range levelOf {
-		at := level*len(subjects) + subjectOf[row]
-		if seen[at] {
-			return c, fmt.Errorf("more than one row has %v; first average them with GroupBy(%q, %q).Summarise(...)",
-				data.Select(subject, factor).Row(row), subject, factor)
-		}
-		seen[at] = true
-		c.values[level][subjectOf[row]] = measured.Float(row)
-	}
-	return c, nil
+func unlabeled(column string) error {
+	return fmt.Errorf("a row has no %q; leave such rows out with DropMissing(%[1]q)", column)
 }

@@ -1,0 +1,233 @@
+package stats
+
+import (
+	"context"
+	"math"
+	"math/bits"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/sheen-lab/sheen/stdlib/internal/summary"
+)
+
+// The sums over rows from which summaries follow, of arguments x and y less their medians.
+const (
+	sumOne = iota
+	sumX
+	sumXX
+	sumY
+	sumYY
+	sumXY
+)
+
+// A sumFormula needs the sums up to its last, and gives the summary in each resample.
+type sumFormula struct {
+	arguments, last int
+	apply           func(into []float64, sums [][]float64, origin float64)
+}
+
+var sumFormulas = map[string]sumFormula{
+	"mean": {1, sumX, func(into []float64, sums [][]float64, origin float64) {
+		floats.AddConst(origin, floats.DivTo(into, sums[sumX], sums[sumOne]))
+	}},
+	"sum": {1, sumX, func(into []float64, sums [][]float64, origin float64) {
+		for i, n := range sums[sumOne] {
+			into[i] = sums[sumX][i] + n*origin + 0/n // missing if there is nothing to sum
+		}
+	}},
+	"sd":    spreadFormula(1, 0),
+	"sdpop": spreadFormula(0, 0),
+	"sem":   spreadFormula(1, 1),
+	"cor": {2, sumXY, func(into []float64, sums [][]float64, _ float64) {
+		for i, n := range sums[sumOne] {
+			x, y := sums[sumX][i], sums[sumY][i]
+			into[i] = math.NaN()
+			if both := math.Sqrt(scatterOf(n, x, sums[sumXX][i])) * math.Sqrt(scatterOf(n, y, sums[sumYY][i])); both > 0 {
+				into[i] = max(-1, min(1, (sums[sumXY][i]-x*y/n)/both))
+			}
+		}
+	}},
+}
+
+// spreadFormula is √(scatter / (n − lost)), over √n if perValue is 1.
+func spreadFormula(lost, perValue float64) sumFormula {
+	return sumFormula{1, sumXX, func(into []float64, sums [][]float64, _ float64) {
+		for i, n := range sums[sumOne] {
+			into[i] = math.Sqrt(scatterOf(n, sums[sumX][i], sums[sumXX][i]) / ((n - lost) * (1 + perValue*(n-1))))
+		}
+	}}
+}
+
+// scatterOf is the sum of squares about the mean, and exactly zero for equal values.
+func scatterOf(n, sum, squares float64) float64 {
+	if scatter := squares - sum*sum/n; !(scatter <= 1e-13*squares) {
+		return scatter
+	}
+	return 0
+}
+
+// A sumResampler adds up each unit's share of the sums, so subjects cost no more than rows.
+type sumResampler struct {
+	population
+	formulas []sumFormula
+	origins  []float64
+	shares   [][]float64 // by sum, for one formula after another, and by unit
+}
+
+func sumsFor(p population, calls []call) (summaryResampler, bool) {
+	r := sumResampler{population: p}
+	for _, c := range calls {
+		formula, known := sumFormulas[c.function]
+		if !known || formula.arguments != len(c.arguments) {
+			return nil, false
+		}
+		x, y := c.arguments[0], c.arguments[len(c.arguments)-1]
+		originX, originY := middle(x), 0.0
+		if formula.arguments > 1 {
+			originY = middle(y)
+		}
+		shares := lists(formula.last+1, p.units)
+		for unit := range p.units {
+			rows := []int{unit}
+			if p.rowsOf != nil {
+				rows = p.rowsOf[unit]
+			}
+			for _, row := range rows {
+				if math.IsNaN(x[row]) || math.IsNaN(y[row]) {
+					continue
+				}
+				dx, dy := x[row]-originX, y[row]-originY
+				terms := [...]float64{1, dx, dx * dx, dy, dy * dy, dx * dy}
+				for i := range shares {
+					shares[i][unit] += terms[i]
+				}
+			}
+		}
+		r.formulas, r.origins, r.shares = append(r.formulas, formula), append(r.origins, originX), append(r.shares, shares...)
+	}
+	return r, true
+}
+
+// middle is a value that an outlier cannot drag from the rest.
+func middle(values []float64) float64 {
+	if values = present(values); len(values) == 0 {
+		return 0
+	}
+	return summary.SelectQuantile(values, 0.5)
+}
+
+// summarize fills part of each call's list.
+func (r sumResampler) summarize(summaries [][]float64, from, to int, sums [][]float64) {
+	for i, formula := range r.formulas {
+		formula.apply(summaries[i][from:to], sums, r.origins[i])
+		sums = sums[formula.last+1:]
+	}
+}
+
+func (r sumResampler) draw(ctx context.Context, s settings) ([][]float64, error) {
+	urns := make([][][]urn, len(r.strata)) // by stratum and sum
+	for i, stratum := range r.strata {
+		for _, shares := range r.shares {
+			urns[i] = append(urns[i], urnsOf(pick(shares, stratum), len(r.strata)))
+		}
+	}
+	summaries := lists(len(r.formulas), s.draws)
+	return summaries, s.inBatches(ctx, s.draws, r.units, func(from, to int, random *stream) error {
+		sums := lists(len(r.shares), to-from)
+		for _, stratum := range urns {
+			starts := [2]stream{stream(random.Uint64()), stream(random.Uint64())}
+			for i := range sums { // every sum sees the same random numbers, and so the same units
+				for j, u := range stratum[i] {
+					u.addTo(sums[i], starts[j])
+				}
+			}
+		}
+		r.summarize(summaries, from, to, sums)
+		return nil
+	})
+}
+
+// jackknife adds what comes before a unit to what comes after it, since subtracting an outlier from
+// the total would lose the rest.
+func (r sumResampler) jackknife() [][]float64 {
+	order, sums := slices.Concat(r.strata...), lists(len(r.shares), r.units)
+	for i, shares := range r.shares {
+		before, after := 0.0, 0.0
+		for front, unit := range order {
+			back := len(order) - 1 - front
+			sums[i][front] += before
+			sums[i][back] += after
+			before, after = before+shares[unit], after+shares[order[back]]
+		}
+	}
+	summaries := lists(len(r.formulas), r.units)
+	r.summarize(summaries, 0, r.units, sums)
+	return summaries
+}
+
+// An urn holds values, of which a resample sums that many picks.
+type urn struct {
+	values []float64
+	picks  int
+}
+
+// urnsOf plans the sum of as many picks as there are values. A few values are first summed in every
+// pair or triple, so that one pick stands for several.
+func urnsOf(values []float64, strata int) []urn {
+	const cached = 8192 // values for all strata
+	n := len(values)
+	if floats.Min(values) == floats.Max(values) {
+		return []urn{{[]float64{float64(n) * values[0]}, 1}}
+	}
+	tuples := [][]float64{{0}, values} // the sums of every tuple of each length
+	for last := values; len(last)*n <= cached/strata && len(tuples) <= n; last = tuples[len(tuples)-1] {
+		longer := slices.Repeat(last, n)
+		for i, v := range values {
+			floats.AddConst(v, longer[i*len(last):(i+1)*len(last)])
+		}
+		tuples = append(tuples, longer)
+	}
+	length := len(tuples) - 1
+	if n%length == 0 {
+		return []urn{{tuples[length], n / length}}
+	}
+	return []urn{{tuples[length], n / length}, {tuples[n%length], 1}}
+}
+
+// addTo adds a new sum of picks to each of the sums. A pick is the high word of the number of
+// values times a random word, and the low word is random enough for the next.
+//
+// Reference: Brackett-Rozinsky and Lemire (2025), Software: Practice and Experience 55, 155–169.
+func (u urn) addTo(sums []float64, random stream) {
+	const mostForFour = 1 << 13 // values of which one word can pick four
+	values, n := u.values, uint64(len(u.values))
+	if n == 1 {
+		floats.AddConst(values[0], sums)
+		return
+	}
+	var word, at uint64
+	for i := range sums {
+		var a, b, c, d float64
+		left := u.picks
+		for ; left >= 4; left -= 4 {
+			random, word = random.next()
+			at, word = bits.Mul64(word, n)
+			a += values[at]
+			at, word = bits.Mul64(word, n)
+			b += values[at]
+			if n > mostForFour {
+				random, word = random.next()
+			}
+			at, word = bits.Mul64(word, n)
+			c += values[at]
+			at, _ = bits.Mul64(word, n)
+			d += values[at]
+		}
+		for random, word = random.next(); left > 0; left-- {
+			at, word = bits.Mul64(word, n)
+			a += values[at]
+		}
+		sums[i] += (a + b) + (c + d)
+	}
+}
