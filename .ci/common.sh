@@ -5,6 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 shared=$(cd ../shared && pwd) # the cell cases, the published data and kernelcheck.py
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/sheen-ci
 peers=${SHEEN_CI_PEERS:-$cache/peers-$(sha256sum <.ci/environment.yml | cut -c1-12)}
+web=$cache/web-$(sha256sum <.ci/web/package-lock.json | cut -c1-12)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 prefix="$work/a prefix"
@@ -34,6 +35,14 @@ run_steps() {
 step_tools() {
 	debian_packages chromium chromium fonts-liberation
 	[[ -n ${SHEEN_CI_PEERS:-} ]] || conda_environment "$peers" .ci/environment.yml
+	debian_packages npm npm
+	if [[ ! -e $web/ready ]]; then
+		mkdir -p "$web"
+		cp .ci/web/package*.json "$web"
+		(cd "$web" && npm ci --silent --no-audit --no-fund && touch ready)
+	fi
+	mkdir "$work/data" # the data sets, for SHEEN_DATA
+	ln -s "$shared"/data/* "$web/node_modules/jspsych" "$work/data"
 }
 
 conda_environment() {
@@ -71,6 +80,13 @@ step_python() {
 	done
 }
 
+step_javascript() {
+	mkdir "$work/web"
+	cp -r .ci/web/* stdlib/psy/page "$work/web"
+	ln -s "$web/node_modules" "$work/web"
+	(cd "$work/web" && node_modules/.bin/tsc && node_modules/.bin/biome check --error-on-warnings page)
+}
+
 # The peers are not on the PATH here: the tests must do without them.
 step_test() {
 	local status=0
@@ -94,7 +110,7 @@ installed() {
 		rm -r "$work/checkout" "$work/build-cache"
 		chmod 755 "$work"
 	fi
-	PATH="$prefix/bin:$peers/bin:$PATH" SHEEN_DATA="$shared/data" SHEEN_CACHE="$work/cache" \
+	PATH="$prefix/bin:$peers/bin:$PATH" SHEEN_DATA="$work/data" SHEEN_CACHE="$work/cache" \
 		JUPYTER_PATH="$prefix/share/jupyter" JUPYTER_DATA_DIR="$work/jupyter/data" \
 		JUPYTER_CONFIG_DIR="$work/jupyter/config" IPYTHONDIR="$work/ipython" "$@"
 }
@@ -125,7 +141,7 @@ step_notebooks() {
 # Without JUPYTER_PATH, `sheen lab` has to make its kernel visible by itself.
 step_browser() {
 	installed env -u JUPYTER_PATH SHEEN_SCREENSHOTS="${SHEEN_SCREENSHOTS:-$cache/screenshots}" \
-		go test -tags browser -count 1 -v -run Browser ./kernel/lab
+		go test -tags browser -count 1 -v -p 1 -run Browser ./kernel/lab ./stdlib/psy
 }
 
 step_install() {
@@ -164,4 +180,4 @@ step_peers() {
 	fi
 }
 
-every_change=(lint macos python test neon doctor cells protocol notebooks browser install)
+every_change=(lint macos python javascript test neon doctor cells protocol notebooks browser install)
