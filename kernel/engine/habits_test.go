@@ -102,9 +102,9 @@ func TestTiming(t *testing.T) {
 	n.fails("%timeit -n 0 x", "Error", "at least 1 loop")
 	n.interrupts("fmt.Println(\"ready\")\n%timeit -n 1000000000000 x++")
 
-	n.run("type Noise struct{}\nfunc (Noise) Make(n int) []int {\n\treturn rand.Perm(n)\n}\nfunc work[T int]() {\n\tsort.Ints(Noise{}.Make(1e6))\n}")
-	report := n.run("%%prun\nwork[int]()\nwork[int]()")
-	for _, want := range []string{fmt.Sprintf("cell %d, line 6:  sort.Ints(", n.count-1), fmt.Sprintf("cell %d, line 2:  work[int]()", n.count), "%  work\n", "%  sort.Ints\n"} {
+	n.run("type Noise struct{}\nfunc (Noise) Make(n int) []int {\n\treturn rand.Perm(n)\n}\nfunc work[T int]() {\n\tsort.Ints(Noise{}.Make(1e6))\n}\nagain := func() { work[int]() }")
+	report := n.run("%%prun\nwork[int]()\nagain()")
+	for _, want := range []string{fmt.Sprintf("cell %d, line 6:  sort.Ints(", n.count-1), fmt.Sprintf("cell %d, line 2:  work[int]()", n.count), "%  work\n", "%  again\n", "%  sort.Ints\n"} {
 		if !strings.Contains(report, want) || strings.ContainsAny(report, "ǂᐟ/") {
 			t.Errorf("want %q, and no generated name, in\n%s", want, report)
 		}

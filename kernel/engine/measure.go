@@ -67,9 +67,9 @@ func (e *Engine) profile(current *execution, step magic.Step, shows bool) (failu
 func (e *Engine) functionAt(at token.Position) string {
 	var names []string
 	for name, decl := range e.world.Decls {
-		if first := decl.Position; (decl.Kind == source.Func || decl.Kind == source.Method) && !scope.IsLiteral(name) &&
+		if first := decl.Position; (decl.Kind == source.Func || decl.Kind == source.Method) &&
 			first.Filename == at.Filename && first.Line <= at.Line && at.Line <= first.Line+strings.Count(decl.Text, "\n") {
-			names = append(names, source.StripSuffixes(name))
+			names = append(names, e.world.Called(name))
 		}
 	}
 	if names == nil {

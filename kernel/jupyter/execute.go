@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -36,7 +37,7 @@ type addressee struct {
 	parent json.RawMessage // the header of the latest request that was not silent
 	count  int
 	// pages gathers the help that the running cell asks for, which goes in its reply.
-	pages []any
+	pages []string
 	// recorded says that the request is the latest in the history.
 	recorded bool
 	// divert, if not nil, takes the outputs of a silent request or a user expression.
@@ -83,7 +84,9 @@ func (s *Server) execute(r *request) (object, error) {
 		}
 		failure = s.runner.Execute(request)
 		s.mu.Lock()
-		payload = append(payload, s.addressee.pages...)
+		if pages := s.addressee.pages; pages != nil { // JupyterLab shows only one
+			payload = append(payload, object{"source": "page", "data": object{"text/plain": strings.Join(pages, "\n\n\n")}, "start": 0})
+		}
 		s.mu.Unlock()
 	}
 
@@ -159,7 +162,7 @@ func (s *Server) output(output cell.Output) {
 	}
 	if output.Kind == cell.Help {
 		defer s.mu.Unlock()
-		s.addressee.pages = append(to.pages, object{"source": "page", "data": output.Content.Data, "start": 0}) //nolint:gocritic // to is a copy
+		s.addressee.pages = append(s.addressee.pages, output.Content.Text())
 		return
 	}
 	if output.Kind == cell.Result && to.recorded {

@@ -30,6 +30,7 @@ var outlines = map[string]string{
 	"!ls -l": "sh:ls -l", "  ! ls\r\nx\r\n": "sh:ls go", "!date": "sh:date", "!echo it's `a`\n!echo /*\nx": "sh:echo it's `a` sh:echo /* go",
 	"!(cd a; ls)": "sh:(cd a; ls)", "!./run": "sh:./run", "!sort -u": "sh:sort -u", "!ls *": "sh:ls *", "x := 1;\n!ls": "go sh:ls",
 	"!a \\\n b\nx": "sh:a \\\n b go", "// note\n!ls\n// note": "sh:ls", "python := 1\n!python a.py": "go sh:python a.py",
+	"sort.Ints(make([]int, 1))\n!make\n!sort -u": "go sh:make sh:sort -u",
 	"!done": "go", "!!done // why": "go", "!(done || x)": "go", "!true": "go", "ok := f()\n!ok": "go", "!date.IsZero": "go", "!f(x)": "go",
 	"!strings.Contains(a,\n b)": "go", "!(1 > 2)": "go", "!<-c": "go", "!done &&\n!x": "go", "x := a &&\n!ls": "go", "if x := 1;\n!ls {\n}": "go",
 	"x := (a\n% b)": "go", "x := a %\nb": "go", "s := `\n!ls\n%time\nx?\n`": "go", "/*\n%who\n*/ x": "go", "f(\n!x,\n)": "go",

@@ -39,7 +39,7 @@ type splitter struct {
 	code  string
 	bytes []byte
 	known Known
-	seen  source.Set // the names in the Go so far
+	seen  source.Set // the names in the Go so far that may be of variables
 }
 
 // Split cuts a cell into steps, however faulty it is.
@@ -89,7 +89,8 @@ func (p *progress) add(t source.Token) {
 // nextSpecial returns the offset of the next line that is not Go, or to, and whether Go comes first.
 func (s *splitter) nextSpecial(from, to int) (start int, hasGo bool) {
 	var statement progress
-	previous, lineEnd := token.ILLEGAL, -1
+	var previous, beforeThat source.Token
+	lineEnd := -1
 	for t := range source.Tokens(s.bytes[:to], from) {
 		if t.Start > lineEnd { // the first on its line
 			lineEnd = source.LineEnd(s.code[:to], t.Start)
@@ -97,11 +98,11 @@ func (s *splitter) nextSpecial(from, to int) (start int, hasGo bool) {
 				return t.Start, hasGo
 			}
 		}
-		if t.Kind == token.IDENT && previous != token.PERIOD {
-			s.seen[t.Text] = true
+		if previous.Kind == token.IDENT && beforeThat.Kind != token.PERIOD && t.Kind != token.PERIOD && t.Kind != token.LPAREN {
+			s.seen[previous.Text] = true
 		}
 		statement.add(t)
-		previous, hasGo = t.Kind, hasGo || t.Kind != token.COMMENT
+		beforeThat, previous, hasGo = previous, t, hasGo || t.Kind != token.COMMENT
 	}
 	return to, hasGo
 }

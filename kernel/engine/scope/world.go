@@ -6,6 +6,7 @@
 package scope
 
 import (
+	"cmp"
 	"go/ast"
 	"maps"
 	"slices"
@@ -76,6 +77,9 @@ func (w *World) disown(variable string) {
 		}
 	}
 }
+
+// Called returns the name by which the user knows a declaration: for a literal, its variable's.
+func (w *World) Called(name string) string { return source.StripSuffixes(cmp.Or(w.owners[name], name)) }
 
 func (w *World) store(decl *source.Decl) {
 	for _, name := range decl.Names {

@@ -57,8 +57,9 @@ func Profile(work func(), locate Locator) (string, error) {
 }
 
 var (
-	typeArguments = regexp.MustCompile(`\[.*\]`)
-	machinery     = regexp.MustCompile(`^` + regexp.QuoteMeta(symbols.Module) + `/kernel/|^runtime\.(goexit|asyncPreempt)|` + source.Mark)
+	// What the compiler adds to the names of instances, literals and wrappers.
+	decoration = regexp.MustCompile(`\[.*\]|(\.(func|gowrap|deferwrap)\d+|-range\d+|-fm).*`)
+	machinery  = regexp.MustCompile(`^` + regexp.QuoteMeta(symbols.Module) + `/kernel/|^runtime\.(goexit|asyncPreempt)|` + source.Mark)
 )
 
 // stackOf returns the cells' lines and the functions that a sample was in, the innermost first.
@@ -66,7 +67,7 @@ var (
 func stackOf(sample *profile.Sample, locate Locator) (lines, functions []string) {
 	for _, location := range sample.Location {
 		for _, frame := range location.Line {
-			name, file := typeArguments.ReplaceAllString(frame.Function.Name, ""), frame.Function.Filename
+			name, file := decoration.ReplaceAllString(frame.Function.Name, ""), frame.Function.Filename
 			switch {
 			case name == "runtime.gcBgMarkWorker":
 				return nil, []string{"the garbage collector"}
