@@ -8,8 +8,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -32,7 +34,7 @@ type result struct {
 	Seconds     float64 `json:"seconds"`
 	PeerSeconds float64 `json:"peer_seconds"`
 
-	// Training also gives each side's peak resident memory, and our share of the processor's peak.
+	// Training and tables also give each side's peak resident memory, and training our share of the processor's peak.
 	Bytes     int64   `json:"bytes,omitempty"`
 	PeerBytes int64   `json:"peer_bytes,omitempty"`
 	PeakShare float64 `json:"peak_share,omitempty"`
@@ -54,7 +56,10 @@ func (r *run) report(c result) error {
 		if c.Bytes > c.PeerBytes {
 			verdict += "  LARGER"
 		}
-		verdict = fmt.Sprintf(" %5d MB beside %5d, %3.0f%% of peak, %s%s", c.Bytes>>20, c.PeerBytes>>20, 100*c.PeakShare, c.Note, verdict)
+		if c.PeakShare > 0 {
+			verdict = fmt.Sprintf(", %3.0f%% of peak, %s%s", 100*c.PeakShare, c.Note, verdict)
+		}
+		verdict = fmt.Sprintf(" %5d MB beside %5d%s", c.Bytes>>20, c.PeerBytes>>20, verdict)
 	}
 	_, err := fmt.Printf("%-8s %-52s %10.3f ms  %-24s %10.3f ms %7.1f× (target %g×)%s\n",
 		c.Suite, c.Case, 1000*c.Seconds, c.Peer, 1000*c.PeerSeconds, c.Ratio, c.Target, verdict)
@@ -77,6 +82,16 @@ func seconds(do func() error) (float64, error) {
 	}
 	slices.Sort(times)
 	return times[len(times)/2], nil
+}
+
+// peakBytes returns the most memory that this process has had resident.
+func peakBytes() int64 {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it fails only on wrong arguments
+	if runtime.GOOS == "darwin" {
+		return usage.Maxrss
+	}
+	return 1024 * usage.Maxrss
 }
 
 // ask runs a peer's script. The command gets three more arguments: the script, a file with the

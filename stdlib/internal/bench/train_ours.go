@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"math/rand/v2"
 	"os"
-	"runtime"
 	"runtime/pprof"
 	"slices"
 	"syscall"
@@ -95,9 +94,7 @@ func timeSteadily(ctx context.Context, work trainWork, least float64) (trainAnsw
 	}
 	slices.Sort(times)
 	answer := trainAnswer{Seconds: times[(len(times)-1)/2], CPUSeconds: (cpuSeconds() - before) / float64(len(times)), Operations: work.operations}
-	if answer.Bytes = usage.Maxrss; runtime.GOOS != "darwin" {
-		answer.Bytes *= 1024
-	}
+	answer.Bytes = peakBytes()
 	return answer, nil
 }
 
