@@ -10,8 +10,8 @@ import (
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
 )
 
-// A dictionary and a numbering are hash tables that are open-addressed and take their keys a burst at a time. They first touch
-// the memory that a whole burst needs, so that the processor waits for it once and not for each key.
+// The hash tables, dictionary and numbering, are open-addressed and take keys a burst at a time. They
+// first touch the memory that a burst needs, so that the processor waits once and not for each key.
 const (
 	burst       = 128
 	cachedSlots = 1 << 15 // a table up to this size needs no touching

@@ -45,7 +45,7 @@ func (l *layout) dropFooter() error {
 	}
 	last := records[len(records)-1]
 	if len(records) > 1 {
-		l.meantLast = last.stressesBeside(records[len(records)-2], l.separator)
+		l.meantLast = last.guarded || last.stressesBeside(records[len(records)-2], l.separator)
 	}
 	l.cutShort = notes == len(records)-1 && isShort(last) && countLineEnds(text[last.to-1:last.to]) == 0
 	return nil

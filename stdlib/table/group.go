@@ -10,6 +10,8 @@ type Groups struct {
 	// Both are lazy: an expression without a summary needs neither.
 	partition func() partition
 	members   func() members
+	// known holds the totals of columns during one Summarise, since summaries share them.
+	known *sync.Map
 }
 
 // GroupBy divides the rows by their values in the key columns. Groups come in order of first
@@ -44,8 +46,10 @@ func (g *Groups) Tables() []*Table {
 func (g *Groups) Summarise(name, expression string, more ...string) *Table {
 	keys, all := g.Keys(), definitions(name, expression, more)
 	columns := make([]*Column, len(all))
+	sharing := *g
+	sharing.known = new(sync.Map)
 	eachOf(all, func(i int, d definition) {
-		result := g.evaluate(d.expression)
+		result := sharing.evaluate(d.expression)
 		if result.scope == perRow {
 			fail("%q gives a value for each row; reduce it with a summary such as mean(...)", d.expression)
 		}

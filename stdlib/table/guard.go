@@ -20,7 +20,7 @@ func cellText(field string) (text string, guarded bool) {
 	return tidy(field), false
 }
 
-var plainSpacing = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ")
+var plainSpacing = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ", byteOrderMark, "")
 
 // tidy removes differences that cannot be seen: spaces around text, the kind of line end or
 // space, and whether accents are characters of their own.
@@ -39,10 +39,10 @@ func isGuarded(field string) bool {
 		return false
 	}
 	text := strings.TrimLeft(field, "'")
-	return text != "" && (needsGuard(text) || classify(text).form != word)
+	return text != "" && (needsGuard(text) || classify(text).form != word || totalLabel.MatchString(text) || meanLabel.MatchString(text))
 }
 
-// needsGuard reports whether a spreadsheet would run the text as a formula, or reading would change it.
+// needsGuard reports whether a spreadsheet would run the text as a formula or obey it, or reading would change it.
 func needsGuard(text string) bool {
-	return text != "" && (strings.IndexByte("=+-@", text[0]) >= 0 || tidy(text) != text || isGuarded(text))
+	return text != "" && (strings.IndexByte("=+-@", text[0]) >= 0 || strings.HasPrefix(text, "sep=") || tidy(text) != text || isGuarded(text))
 }

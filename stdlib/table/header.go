@@ -91,7 +91,7 @@ func checkHeader(header record, below []record, separator byte) error {
 	if len(below) > 0 {
 		first = below[0]
 	}
-	if value, found := valueAmong(names, below); found && !header.stressesBeside(first, separator) {
+	if value, found := valueAmong(names, below); found && !header.guarded && !header.stressesBeside(first, separator) {
 		return fmt.Errorf(`line %d has values, such as %q, but the first row should name the columns; give table.Header("a", "b", ...) if there is no header, or table.Skip(%d) if this is it`,
 			header.line+1, spell.Clip(value), header.line)
 	}
@@ -131,10 +131,11 @@ func valueAmong(names []string, below []record) (value string, found bool) {
 			recurs = recurs || cell == name
 			sameShape = sameShape && digits.ReplaceAllString(cell, "0") == shape
 		}
+		alike := present > 0 && (recurs || sameShape) && !below[0].guarded && !strings.ContainsAny(name+below[0].cell(i), needQuotes)
 		switch {
 		case own == word && !recurs && 2*typed > present, i == 0 && name == "" && present == len(below) && isCount(names[1:]):
 			return "", false
-		case !found && (own.hasDigits() || own == boolean && typed > 0 || recurs || sameShape && present > 0):
+		case !found && (own.hasDigits() || own == boolean && typed > 0 || alike):
 			value, found = name, true
 		}
 	}

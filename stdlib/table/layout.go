@@ -145,7 +145,7 @@ func findSeparator(top scanner) byte {
 	top.separator = ' '
 	records, _ := top.records(sampleSize)
 	records = slices.DeleteFunc(records, isComment)
-	if len(records) > 1 && !slices.ContainsFunc(records[1:], func(r record) bool { return countNumbers(r.fields) < 2 }) {
+	if len(records) > 1 && records[0].extent > 1 && !slices.ContainsFunc(records[1:], func(r record) bool { return countNumbers(r.fields) < 2 }) {
 		return ' '
 	}
 	return ','

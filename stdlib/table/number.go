@@ -33,7 +33,7 @@ type parsedCell struct {
 }
 
 func classify(cell string) parsedCell {
-	if value, ok := shortNumber(cell); ok {
+	if value, ok := plainNumber(cell); ok {
 		return value
 	}
 	switch cell {
@@ -111,39 +111,6 @@ func mayBeThousands(number string) bool {
 	}
 	integer := strings.TrimLeft(number[:mark], "+-−")
 	return integer != "" && len(integer) <= 3 && integer[0] != '0'
-}
-
-var powersOfTen = [16]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
-
-// shortNumber reads the commonest cells, of at most 15 digits and a mark. The digits and the power
-// of ten are both exact, so their quotient is rounded correctly (Clinger, 1990).
-func shortNumber(cell string) (parsedCell, bool) {
-	sign := 1.0
-	if len(cell) > 1 && cell[0] == '-' {
-		sign, cell = -1, cell[1:]
-	}
-	if len(cell) == 0 || len(cell) > 15 {
-		return parsedCell{}, false
-	}
-	var digits int64
-	i := 0
-	for ; i < len(cell) && cell[i]-'0' <= 9; i++ {
-		digits = 10*digits + int64(cell[i]-'0')
-	}
-	if i == len(cell) {
-		return parsedCell{whole, sign * float64(digits)}, cell[0] != '0' || i == 1
-	}
-	mark, decimals := cell[i], cell[i+1:]
-	if i == 0 || mark != '.' && mark != ',' {
-		return parsedCell{}, false
-	}
-	for _, c := range []byte(decimals) {
-		if c-'0' > 9 {
-			return parsedCell{}, false
-		}
-		digits = 10*digits + int64(c-'0')
-	}
-	return parsedCell{formWith(rune(mark)), sign * float64(digits) / powersOfTen[len(decimals)&15]}, decimals != "" || mark == '.'
 }
 
 // mayBeNumber spares most words the cost of an error from strconv.

@@ -1,7 +1,7 @@
 package table
 
 import (
-	"runtime"
+	"slices"
 
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
 )
@@ -18,6 +18,8 @@ type numberedKey struct {
 	next      int32 // the key's number plus one
 }
 
+func (k *numberedKey) hash() uint64 { return uint64(k.high)<<32 | uint64(k.low) }
+
 // scramble is the one-to-one mixing function of SplitMix64.
 func scramble(key uint64) uint64 {
 	key = (key ^ key>>30) * 0xbf58476d1ce4e5b9
@@ -28,28 +30,42 @@ func scramble(key uint64) uint64 {
 // A keyFunc writes the keys of some rows, starting at a given one.
 type keyFunc func(from int, keys []uint64)
 
-// add sets the number of each row's key, adding those that are new.
+// A newcomer is a row whose key was not in the table.
+type newcomer struct {
+	hash uint64
+	row  int
+}
+
+const keysPerSpan = 1 << 13
+
+// add sets the number of each row's key, adding those that are new. It goes in waves: all cores look
+// keys up, and then one adds those that were not found, in order.
 func (n *numbering) add(numbers []int32, keysOf keyFunc) {
-	keys := make([]uint64, burst)
+	var newcomers [16][]newcomer
 	n.reserve(0)
-	for from := 0; from < len(numbers); from += burst {
-		size := min(burst, len(numbers)-from)
-		n.reserve(n.count + size)
-		keysOf(from, keys[:size])
-		n.search(keys[:size], numbers[from:], true)
+	for start, end := 0, 0; start < len(numbers); start = end {
+		end = min(len(numbers), start+min(burst+start/2, len(newcomers)*keysPerSpan))
+		parallel.Spans(end-start, keysPerSpan, func(from, to int) {
+			list := &newcomers[from/keysPerSpan]
+			*list = n.lookUp(numbers, start+from, start+to, keysOf, slices.Grow((*list)[:0], 1))
+		})
+		for _, list := range newcomers[:(end-start+keysPerSpan-1)/keysPerSpan] {
+			n.reserve(n.count + len(list))
+			for _, c := range list {
+				slot := n.slotOf(c.hash)
+				if slot.next == 0 {
+					n.count++
+					*slot = numberedKey{uint32(c.hash >> 32), uint32(c.hash), int32(n.count)}
+				}
+				numbers[c.row] = slot.next - 1
+			}
+		}
 	}
 }
 
 // find sets the number of each row's key, or absent.
 func (n *numbering) find(numbers []int32, keysOf keyFunc) {
-	parallel.Spans(len(numbers), burst*burst, func(from, to int) {
-		keys := make([]uint64, burst)
-		for ; from < to; from += burst {
-			size := min(burst, to-from)
-			keysOf(from, keys[:size])
-			n.search(keys[:size], numbers[from:], false)
-		}
-	})
+	parallel.Spans(len(numbers), 2*keysPerSpan, func(from, to int) { n.lookUp(numbers, from, to, keysOf, nil) })
 }
 
 func (n *numbering) reserve(keys int) {
@@ -62,7 +78,7 @@ func (n *numbering) reserve(keys int) {
 	n.slots = allocate[numberedKey](size)
 	for _, slot := range old {
 		if slot.next != 0 {
-			*n.slotOf(uint64(slot.high)<<32 | uint64(slot.low)) = slot
+			*n.slotOf(slot.hash()) = slot
 		}
 	}
 }
@@ -70,29 +86,40 @@ func (n *numbering) reserve(keys int) {
 // slotOf returns the slot that has a hash, or the free one where it belongs.
 func (n *numbering) slotOf(hash uint64) *numberedKey {
 	for at := home(hash, len(n.slots)); ; at = (at + 1) & (len(n.slots) - 1) {
-		if slot := &n.slots[at]; uint64(slot.high)<<32|uint64(slot.low) == hash || slot.next == 0 {
+		if slot := &n.slots[at]; slot.hash() == hash || slot.next == 0 {
 			return slot
 		}
 	}
 }
 
-func (n *numbering) search(keys []uint64, numbers []int32, add bool) {
-	for i, key := range keys {
-		keys[i] = scramble(key)
-	}
-	if len(n.slots) > cachedSlots {
-		var sum int32
-		for _, hash := range keys {
-			sum += n.slots[home(hash, len(n.slots))].next
+// lookUp numbers some rows, and appends those that are absent to the list, unless it is nil.
+func (n *numbering) lookUp(numbers []int32, from, to int, keysOf keyFunc, list []newcomer) []newcomer {
+	buffer := make([]uint64, burst)
+	var homes [burst]numberedKey
+	var unsettled [burst]uint8
+	for slots := n.slots; from < to; from += burst {
+		hashes := buffer[:min(burst, to-from)]
+		keysOf(from, hashes)
+		for i, key := range hashes {
+			hashes[i] = scramble(key)
 		}
-		runtime.KeepAlive(sum)
-	}
-	for i, hash := range keys {
-		slot := n.slotOf(hash)
-		if slot.next == 0 && add {
-			n.count++
-			*slot = numberedKey{uint32(hash >> 32), uint32(hash), int32(n.count)}
+		for i, hash := range hashes {
+			homes[i] = slots[home(hash, len(slots))]
 		}
-		numbers[i] = slot.next - 1
+		// Most keys are in their home slot. A branch for the others would often be mispredicted.
+		count := 0
+		for i, hash := range hashes {
+			slot := &homes[i]
+			numbers[from+i], unsettled[count] = slot.next-1, uint8(i)
+			differs := (slot.hash() ^ hash) | uint64(uint32(slot.next-1)>>31)
+			count += int((differs | -differs) >> 63)
+		}
+		for _, i := range unsettled[:count] {
+			row := from + int(i)
+			if numbers[row] = n.slotOf(hashes[i]).next - 1; numbers[row] == absent && list != nil {
+				list = append(list, newcomer{hashes[i], row})
+			}
+		}
 	}
+	return list
 }

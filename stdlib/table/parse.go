@@ -105,7 +105,7 @@ func (s *sheet) storeNumbers(c *rawColumn, b *batch, column int, marks *decimalM
 	settled := [forms]bool{whole: true, withPoint: marks.point.certain && s.decimal != ',', withComma: marks.comma.certain && s.decimal != '.'}
 	for row := range numbers {
 		cell := b.cell(row, column)
-		value, ok := shortNumber(cell)
+		value, ok := plainNumber(cell)
 		if !ok || !settled[value.form] || s.missing != nil && slices.Contains(s.missing, cell) {
 			if value = s.classify(cell); value.form == word {
 				cell = tidy(cell)

@@ -21,6 +21,14 @@ func partitionBy(rows int, keys []*Column) partition {
 	}
 	c := encodeAll(keys, mapSlice(keys, func(key *Column) *Column { return &Column{kind: key.kind} }))
 	p := partition{ids: c.codes, firsts: allocate[int32](min(rows, c.count+1))}
+	if c.inOrder {
+		groups := int32(0)
+		for row := 0; int(groups) < c.count; row++ {
+			p.firsts[groups] = int32(row)
+			groups += int32(uint32(groups-1-c.codes[row]) >> 31) // one more if this row starts a group
+		}
+		return partition{c.codes, p.firsts[:groups]}
+	}
 	if c.borrowed {
 		p.ids = allocate[int32](rows)
 	}
@@ -54,6 +62,7 @@ type coding struct {
 	codes, others []int32
 	count         int
 	gaps          bool // some code may be -1
+	inOrder       bool // codes first appear in rising order, from 0
 	borrowed      bool // codes belongs to a column; others never does
 }
 
@@ -91,7 +100,7 @@ func encode(c, other *Column) coding {
 	var n numbering
 	n.add(result.codes, numberKeys(c.numbers))
 	n.find(result.others, numberKeys(other.numbers))
-	result.count = n.count
+	result.count, result.inOrder = n.count, true
 	return result
 }
 
@@ -148,7 +157,7 @@ func (a coding) combine(b coding) coding {
 	var n numbering
 	n.add(both.codes, pairs(a.codes, b.codes))
 	n.find(both.others, pairs(a.others, b.others))
-	both.count = n.count
+	both.count, both.inOrder = n.count, true
 	return both
 }
 

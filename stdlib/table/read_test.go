@@ -222,3 +222,5 @@ func TestWriteKeepsEveryValueAndNoFormula(t *testing.T) {
 		}
 	}
 }
+
+func contents(path string) string { return string(must(os.ReadFile(path))) }

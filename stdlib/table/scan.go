@@ -33,9 +33,17 @@ func (s *scanner) isQuoted(f span) bool {
 	return f.from > 0 && s.text[f.from-1] == '"' || strings.HasPrefix(s.field(f), `"`)
 }
 
+// Multiples of ones repeat a byte eight times, so that one operation works on eight bytes of text.
+const ones, highs = 0x0101010101010101, 0x80 * 0x0101010101010101
+
+func eightBytes(b string) uint64 {
+	_ = b[7]
+	return uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
+		uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
+}
+
 // scan appends the fields of the next record. After an error the scanner has not moved.
 func (s *scanner) scan(fields []span) ([]span, error) {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	text, i, separator := s.text, s.at, s.separator
 	separators := ones * uint64(separator)
 	for {
@@ -52,9 +60,7 @@ func (s *scanner) scan(fields []span) ([]span, error) {
 			for ; i < len(text); i++ {
 				// Eight bytes at a time, pass over all that are neither the separator nor a control code.
 				for i+8 < len(text) {
-					b := text[i : i+8]
-					eight := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
-						uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
+					eight := eightBytes(text[i:])
 					others := eight ^ separators
 					if stops := ((others-ones)&^others | (eight-ones*('\r'+1))&^eight) & highs; stops != 0 {
 						i += bits.TrailingZeros64(stops) >> 3
@@ -129,6 +135,7 @@ type record struct {
 	from, to    int  // offsets in the scanner's text
 	line        int  // counted from 0 at the start of that text
 	afterGap    bool // an empty row comes before it
+	guarded     bool // some field has both quotes and an apostrophe
 	strayQuotes bool // as when a quoted field is cut at the wrong separator
 }
 
@@ -149,9 +156,11 @@ func (s scanner) records(most int) ([]record, error) {
 		}
 		r.fields, r.quoted = make([]string, len(fields)), mapSlice(fields, s.isQuoted)
 		for i, f := range fields {
-			if r.fields[i], _ = cellText(s.field(f)); r.fields[i] != "" {
+			text, guarded := cellText(s.field(f))
+			if r.fields[i] = text; text != "" {
 				r.extent = i + 1
 			}
+			r.guarded = r.guarded || guarded && r.quoted[i]
 			r.strayQuotes = r.strayQuotes || !r.quoted[i] && strings.Contains(r.fields[i], `"`)
 		}
 		records = append(records, r)

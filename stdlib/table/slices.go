@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"unsafe"
 
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
 )
@@ -9,10 +10,18 @@ import (
 // grain is the number of rows that are worth handing to another core.
 const grain = 1 << 16
 
-func allocate[T any](n int) []T { return make([]T, n) }
+// allocate is make for a slice that may be large. Touching fresh memory a small page at a time
+// would take longer than most verbs do.
+func allocate[T any](n int) []T {
+	values := make([]T, n)
+	if size := n * int(unsafe.Sizeof(*new(T))); size >= 2<<20 {
+		preferHugePages(unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), size))
+	}
+	return values
+}
 
 func mapSlice[From, To any](values []From, f func(From) To) []To {
-	mapped := make([]To, len(values))
+	mapped := allocate[To](len(values))
 	for i, v := range values {
 		mapped[i] = f(v)
 	}

@@ -3,6 +3,7 @@ package table
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
 	"github.com/sheen-lab/sheen/stdlib/internal/summary"
@@ -35,6 +36,14 @@ func (t total) plus(u total) total { return total{t.sum + u.sum, t.count + u.cou
 func (t total) mean() float64 { return t.sum / t.count }
 
 func (e evaluator) totals(values []float64) []total {
+	if e.known == nil || len(values) == 0 {
+		return e.addUp(values)
+	}
+	once, _ := e.known.LoadOrStore(&values[0], sync.OnceValue(func() []total { return e.addUp(values) }))
+	return once.(func() []total)()
+}
+
+func (e evaluator) addUp(values []float64) []total {
 	return fold(e, func(totals []total, ids []int32, from int) {
 		for i, v := range values[from:][:len(ids)] {
 			if !math.IsNaN(v) {
@@ -133,7 +142,9 @@ func extreme(direction float64) function {
 func count(e evaluator, args []operand) operand {
 	var x *Column
 	if len(args) == 1 {
-		x = e.spread(args[0], perRow)
+		if x = e.spread(args[0], perRow); x.kind != Text {
+			return operand{&Column{numbers: mapSlice(e.totals(x.numbers), func(t total) float64 { return t.count })}, perGroup}
+		}
 	}
 	counts := fold(e, func(counts []int32, ids []int32, from int) {
 		for i, id := range ids {

@@ -12,6 +12,9 @@ import (
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
 )
 
+// needQuotes are the characters for which a field is written in quotes, whatever the separator.
+const needQuotes = separators + "\"\r\n"
+
 // A writtenColumn is a column with its name and words as they stand in a file.
 type writtenColumn struct {
 	*Column
@@ -30,7 +33,14 @@ func (t *Table) writeDelimited(w io.Writer, separator rune) error {
 	if _, err := io.WriteString(w, strings.Join(headings, string(separator))+"\n"); err != nil {
 		return err
 	}
-	label := summaryLabel(t, 0, t.rows)
+	// A last row that seems to sum up the others is shown to be meant by quotes that the cell above lacks.
+	label, lastLabel := summaryLabel(t, 0, t.rows), ""
+	if label != nil {
+		lastLabel = label.Text(t.rows - 1)
+		if above := columns[t.index(label.name)].appendCell(nil, t.rows-2); isInQuotes(string(above)) {
+			lastLabel = "'" + lastLabel
+		}
+	}
 	blocks, height := make([][]byte, 16), max(1, grain/len(columns))
 	for start := 0; start < t.rows; start += len(blocks) * height {
 		rows := min(t.rows-start, len(blocks)*height)
@@ -39,7 +49,7 @@ func (t *Table) writeDelimited(w io.Writer, separator rune) error {
 			for row := start + from; row < start+to; row++ {
 				for i := range columns {
 					if row == t.rows-1 && t.columns[i] == label {
-						block = append(block, quote(label.Text(row))...)
+						block = append(block, quote(lastLabel)...)
 					} else {
 						block = columns[i].appendCell(block, row)
 					}
@@ -79,35 +89,37 @@ func (t *Table) forWriting(separator byte) ([]writtenColumn, error) {
 	if len(t.columns) == 0 || len(t.columns) > MaxColumns {
 		return nil, fmt.Errorf("a file has from 1 to %d columns, and the table has %d", MaxColumns, len(t.columns))
 	}
-	special := separators + "\"\r\n"
-	if len(t.columns) == 1 {
-		special += " "
-	}
 	field := func(text string, guard bool) string {
 		if guard || needsGuard(text) {
 			text = "'" + text
 		}
-		if strings.ContainsAny(text, special) || strings.HasSuffix(text, " ") || strings.HasPrefix(text, "#") {
+		if strings.ContainsAny(text, needQuotes) || strings.HasSuffix(text, " ") {
 			return quote(text)
 		}
 		return text
 	}
-	top := t.Head(sampleSize - 1)
-	below := mapSlice(firstRows(top.rows), func(row int32) record {
-		return record{fields: mapSlice(top.columns, func(c *Column) string { return c.Text(int(row)) })}
-	})
-	value, likeData := valueAmong(t.Names(), below)
 	columns := mapSlice(t.columns, func(c *Column) writtenColumn {
-		return writtenColumn{Column: c.compact(), heading: field(c.name, false), missing: "NA"}
+		heading := field(c.name, false)
+		// It could be taken for a comment, or for several names.
+		if strings.HasPrefix(c.name, "#") || len(t.columns) == 1 && strings.Contains(c.name, " ") {
+			heading = inQuotes(heading)
+		}
+		return writtenColumn{Column: c.compact(), heading: heading, missing: "NA"}
 	})
-	for i, c := range columns {
-		if likeData && (c.name == value || c.kind != Text) {
-			columns[i].heading = inQuotes(c.heading)
+	disguised := mapSlice(columns, writtenColumn.isDisguised)
+	// A header that looks like data is shown to be one by quotes that the cell below lacks.
+	if value, found := t.valueInHeader(); found {
+		if i := slices.IndexFunc(firstRows(len(columns)), func(i int32) bool {
+			c := columns[i]
+			return !disguised[i] && !isInQuotes(c.heading) && (t.rows == 0 || !isInQuotes(field(c.Text(0), false)))
+		}); i >= 0 {
+			columns[i].heading = quote(columns[i].heading)
+		} else if isGuarded("'" + value) {
+			columns[t.index(value)].heading = quote("'" + value)
 		}
 	}
-	disguised := mapSlice(columns, writtenColumn.isDisguised)
 	// Quotes mark a column as text only beside a name that has none.
-	selective := slices.ContainsFunc(firstRows(len(columns)), func(i int32) bool { return !disguised[i] && !strings.HasPrefix(columns[i].heading, `"`) })
+	selective := slices.ContainsFunc(firstRows(len(columns)), func(i int32) bool { return !disguised[i] && !isInQuotes(columns[i].heading) })
 	for i := range columns {
 		c := &columns[i]
 		byQuotes := disguised[i] && selective && !slices.ContainsFunc(c.words, func(word string) bool { return strings.ContainsAny(word, string(separator)+"\"\r\n") })
@@ -120,6 +132,12 @@ func (t *Table) forWriting(separator byte) ([]writtenColumn, error) {
 		}
 	}
 	return columns, nil
+}
+
+func (t *Table) valueInHeader() (string, bool) {
+	return valueAmong(t.Names(), mapSlice(firstRows(min(t.rows, sampleSize-1)), func(row int32) record {
+		return record{fields: mapSlice(t.columns, func(c *Column) string { return c.Text(int(row)) })}
+	}))
 }
 
 // isDisguised reports whether the column is text that would not be read as text.
@@ -138,9 +156,11 @@ func (c writtenColumn) isDisguised() bool {
 
 func quote(text string) string { return `"` + strings.ReplaceAll(text, `"`, `""`) + `"` }
 
+func isInQuotes(field string) bool { return strings.HasPrefix(field, `"`) }
+
 // inQuotes quotes a field unless it has quotes already.
 func inQuotes(field string) string {
-	if strings.HasPrefix(field, `"`) {
+	if isInQuotes(field) {
 		return field
 	}
 	return quote(field)
