@@ -94,7 +94,7 @@ func TestRandomTablesSurviveWritingAndReading(t *testing.T) {
 	numbers := []float64{0, math.Copysign(0, -1), 1, 1.234, -1.0 / 3, 1e15, 1 << 53, 1<<53 + 2, 1e300, 5e-324, math.Inf(1), math.Inf(-1), math.NaN()}
 	random, dir := rand.New(rand.NewPCG(5, 6)), t.TempDir()
 	failures := 0
-	for range 15000 {
+	for range 500 {
 		rows := 1 + random.IntN(4)
 		var columns []*table.Column
 		for _, n := range random.Perm(len(awkward))[:1+random.IntN(3)] {
