@@ -1,6 +1,7 @@
 package npy
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/sheen-lab/sheen/stdlib/internal/packed"
 )
 
 func file(version byte, descr, fortran, shape string, body []byte) []byte {
@@ -33,9 +36,13 @@ func encode(t *testing.T, order binary.ByteOrder, values any) []byte {
 	return body
 }
 
+func parseBytes(content []byte) (*Array, error) {
+	return parse(bytes.NewReader(content), int64(len(content)), packed.NewBudget(0))
+}
+
 func mustParse(t *testing.T, content []byte) *Array {
 	t.Helper()
-	array, err := parse(content)
+	array, err := parseBytes(content)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -170,12 +177,12 @@ func TestBadFilesAreRefused(t *testing.T) {
 		"holds only 1 values":           file(1, "'<f8'", "False", "(1000000000000,)", eight),
 		"shape [4294967296 4294967296]": file(1, "'<f8'", "False", "(4294967296, 4294967296)", eight),
 		`length "-1"`:                   file(1, "'<f8'", "False", "(-1,)", eight),
-		`dtype "<c8"`:                   file(1, "'<c8'", "False", "(1,)", eight),
-		`dtype "|O"`:                    file(1, "'|O'", "False", "(1,)", eight),
-		"one named number":              file(1, "[('a', '<f4'), ('b', '<i2', (2,))]", "False", "(1,)", eight),
+		`dtype "<c7"`:                   file(1, "'<c7'", "False", "(1,)", eight),
+		"pickled":                       file(1, "'|O'", "False", "(1,)", eight),
+		"100000 fields":                 file(1, "[('a', [('b', '<i2', (999,))], (999,))]", "False", "(1,)", eight),
 		"lacks descr":                   file(1, "'<f8'", "Maybe", "(1,)", eight),
 	} {
-		if _, err := parse(content); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := parseBytes(content); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
 	}
@@ -187,7 +194,7 @@ func TestDamagedFilesGiveAnErrorOrAWholeArray(t *testing.T) {
 	for range 1000 {
 		content := slices.Clone(whole[:len(whole)-random.IntN(2)*random.IntN(len(whole))])
 		content[random.IntN(len(content))] = "0123456789'(),[]<|fiu\xff"[random.IntN(22)]
-		if a, err := parse(content); err == nil && product(a.Shape) != len(a.Data) {
+		if a, err := parseBytes(content); err == nil && product(a.Shape) != len(a.Data) {
 			t.Fatalf("%q gave %#v", content, a)
 		}
 	}
