@@ -179,7 +179,8 @@ func TestReadAllDecidesKindsOverAllFiles(t *testing.T) {
 	save(t, filepath.Join(dir, "s1", "trials.csv"), "rt\n1\n")
 	save(t, filepath.Join(dir, "s2", "trials.csv"), "rt\n2\n")
 	check(t, must(table.ReadAll(filepath.Join(dir, "*", "trials.csv"))), "file:'s1/trials.csv' 's2/trials.csv' | rt:1 2")
-	if _, err := table.ReadAll(dir); err == nil {
+	check(t, must(table.ReadAll(dir)), "file:'s1/trials.csv' 's2/trials.csv' | rt:1 2")
+	if _, err := table.ReadAll(t.TempDir()); err == nil {
 		t.Error("a folder without tables gave no error")
 	}
 }
