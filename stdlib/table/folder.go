@@ -35,12 +35,16 @@ func ReadAll(folderOrPattern string, options ...ReadOption) (*Table, error) {
 		}
 		return nil, err
 	}
-	name := FileColumn
-	for t.Has(name) {
-		name = "source_" + name
-	}
 	files := mapSlice(paths, func(path string) string { return path[len(folder):] })
-	return New(runs(Texts(name, files...), rowsOfFile)).Put(t.Columns()...), nil
+	return withSource(t, runs(Texts(FileColumn, files...), rowsOfFile)), nil
+}
+
+// withSource puts a column first, under a name that the table does not have.
+func withSource(t *Table, source *Column) *Table {
+	for t.Has(source.Name()) {
+		source = source.Named("source_" + source.Name())
+	}
+	return New(append([]*Column{source}, t.Columns()...)...)
 }
 
 // runs repeats each value of a column as often as lengths says.

@@ -160,11 +160,15 @@ func (m *mixture) addText(text string) {
 		m.addNumber(Number, math.NaN())
 		return
 	}
+	m.becomeText()
+	m.codes = append(m.codes, m.words.code(text))
+}
+
+func (m *mixture) becomeText() {
 	if !m.kinds[Text] {
 		m.codes = mapSlice(m.column().Texts(), m.words.code)
 		m.kinds[Text], m.numbers = true, nil
 	}
-	m.codes = append(m.codes, m.words.code(text))
 }
 
 func (m *mixture) padTo(rows int) {

@@ -1,0 +1,214 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/sheen-lab/sheen/stdlib/internal/packed"
+	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
+	"github.com/sheen-lab/sheen/stdlib/internal/spell"
+	"github.com/sheen-lab/sheen/stdlib/table/internal/workbook"
+)
+
+const allSheets = "*"
+
+// A sheetText is a worksheet as TSV, so that the rules for CSV find its header and its kinds.
+type sheetText struct{ name, text string }
+
+func readWorkbooks(paths []string, settings readSettings) (t *Table, rowsOfFile []int, err error) {
+	books := make([][]sheetText, len(paths))
+	err = parallel.For(context.Background(), len(paths), func(i int) (err error) {
+		books[i], err = readWorkbook(paths[i], settings)
+		return inFile(paths[i], err)
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	var places, names, texts []string
+	var fileOfSheet []int
+	for i, book := range books {
+		for _, s := range book {
+			places, fileOfSheet = append(places, fmt.Sprintf("%s, sheet %q", paths[i], s.name)), append(fileOfSheet, i)
+			names, texts = append(names, s.name), append(texts, s.text)
+		}
+	}
+	settings.separator = '\t'
+	t, rowsOfSheet, err := readDelimitedText(places, texts, settings)
+	if err != nil {
+		return nil, nil, err
+	}
+	rowsOfFile = make([]int, len(paths))
+	for i, rows := range rowsOfSheet {
+		rowsOfFile[fileOfSheet[i]] += rows
+	}
+	if len(settings.sheets) > 1 || slices.Contains(settings.sheets, allSheets) {
+		t = withSource(t, runs(Texts("sheet", names...), rowsOfSheet))
+	}
+	return t, rowsOfFile, nil
+}
+
+func readWorkbook(path string, settings readSettings) ([]sheetText, error) {
+	file, size, err := packed.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	book, err := workbook.Open(file, size)
+	if err != nil {
+		return nil, err
+	}
+	names := mapSlice(book.Sheets, func(s workbook.Sheet) string { return s.Name })
+	chosen := slices.DeleteFunc(slices.Clone(book.Sheets), func(s workbook.Sheet) bool { return s.Hidden })
+	if settings.sheets != nil && !slices.Contains(settings.sheets, allSheets) {
+		chosen = nil
+		for _, name := range settings.sheets {
+			i := slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(name, other) })
+			if i < 0 {
+				return nil, fmt.Errorf("there is no sheet %q%s", name, spell.Suggest(name, names))
+			}
+			chosen = append(chosen, book.Sheets[i])
+		}
+	}
+	var texts []sheetText
+	for _, s := range chosen {
+		grid, err := book.Read(s, settings.skip)
+		text := ""
+		if err == nil && len(grid) > 0 {
+			if settings.sheets == nil && len(texts) == 1 {
+				return nil, fmt.Errorf("several of the sheets %s have cells; give table.Sheet(%q), or table.Sheet(%q) to stack them all",
+					spell.Clip(quoteAll(names)), texts[0].name, allSheets)
+			}
+			text, err = asTSV(grid, settings)
+			texts = append(texts, sheetText{s.Name, text})
+		}
+		if err != nil {
+			return nil, fmt.Errorf("sheet %q: %w", s.Name, err)
+		}
+	}
+	if texts == nil {
+		return nil, errors.New("there is no table: the sheet is empty")
+	}
+	return texts, nil
+}
+
+// asTSV has a line for each row, so that messages give the sheet's own numbers.
+func asTSV(grid workbook.Grid, settings readSettings) (string, error) {
+	width, margin, areIDs := grid.Width(), grid.Margin(), idColumns(grid)
+	var text strings.Builder
+	for row, cells := range grid {
+		if len(cells) > 0 {
+			_, first := grid.Filled(row)
+			start := min(margin, first)
+			for column := start; column < start+width-margin; column++ {
+				cell := grid.At(row, column)
+				if cell.Kind == workbook.Uncalculated && settings.rows < 0 {
+					name, _ := excelize.CoordinatesToCellName(column+1, row+1)
+					return "", fmt.Errorf("the formula in %s was saved without its value; open the workbook in a spreadsheet and save it again, or give table.Rows(n) to stop before it", name)
+				}
+				if column > start {
+					text.WriteByte('\t')
+				}
+				text.WriteString(tsvField(cell, areIDs[column] || settings.text != nil, settings.decimal))
+			}
+		}
+		text.WriteByte('\n')
+	}
+	return text.String(), nil
+}
+
+// isLongWhole reports whether CSV would take a number for an id.
+func isLongWhole(cell workbook.Cell) bool {
+	return len(cell.Text) > 15 && cell.Kind == workbook.Number && !strings.ContainsAny(cell.Text, ".eE")
+}
+
+// idColumns finds the columns with digits that a number would not keep.
+func idColumns(grid workbook.Grid) []bool {
+	areIDs := make([]bool, grid.Width())
+	for _, cells := range grid {
+		for column, cell := range cells {
+			if isLongWhole(cell) {
+				number, _ := parseNumber(cell.Text)
+				areIDs[column] = areIDs[column] || strconv.FormatFloat(number, 'f', -1, 64) != cell.Text
+			}
+		}
+	}
+	return areIDs
+}
+
+func tsvField(cell workbook.Cell, keepDigits bool, decimal rune) string {
+	switch {
+	case cell.Kind == workbook.Uncalculated:
+		return "#VALUE!"
+	case isLongWhole(cell) && !keepDigits:
+		return cell.Text + "e0"
+	case cell.Kind == workbook.Number && decimal == ',':
+		return strings.Replace(cell.Text, ".", ",", 1)
+	case cell.Kind == workbook.Number:
+		return cell.Text
+	}
+	if _, isNumber := parseNumber(strings.Replace(cell.Text, ",", ".", 1)); !isNumber {
+		cell.Text = escapeFormula(cell.Text)
+	}
+	if strings.ContainsAny(cell.Text, "\"\t\r\n") {
+		return `"` + strings.ReplaceAll(strings.ReplaceAll(cell.Text, "\r\n", "\n"), `"`, `""`) + `"`
+	}
+	return cell.Text
+}
+
+func (t *Table) writeWorkbook(w io.Writer) error {
+	columns := t.Columns()
+	if t.Len() >= excelize.TotalRows || len(columns) > excelize.MaxColumns {
+		return fmt.Errorf("a sheet holds %d rows of %d columns; write .parquet or .csv instead", excelize.TotalRows-1, excelize.MaxColumns)
+	}
+	book := excelize.NewFile()
+	defer book.Close()
+	sheet, err := book.NewStreamWriter(book.GetSheetName(0))
+	if err != nil {
+		return err
+	}
+	if err := sheet.SetRow("A1", mapSlice(t.Names(), func(name string) any { return name })); err != nil {
+		return err
+	}
+	for row := range t.Len() {
+		cells := mapSlice(columns, func(c *Column) any { return c.workbookCell(row) })
+		for i, cell := range cells {
+			if text, _ := cell.(string); len(text) > excelize.TotalCellChars && len(utf16.Encode([]rune(text))) > excelize.TotalCellChars {
+				return fmt.Errorf("column %q has text of more than the %d characters that a cell holds", columns[i].Name(), excelize.TotalCellChars)
+			}
+		}
+		// Readers pass over an empty row.
+		if !slices.ContainsFunc(cells, func(cell any) bool { return cell != nil }) {
+			cells = []any{"NA"}
+		}
+		if err := sheet.SetRow(fmt.Sprint("A", row+2), cells); err != nil {
+			return err
+		}
+	}
+	if err := sheet.Flush(); err != nil {
+		return err
+	}
+	return book.Write(w)
+}
+
+func (c *Column) workbookCell(row int) any {
+	switch {
+	case c.IsMissing(row):
+		return nil
+	case c.Kind() == Bool:
+		return c.Float(row) != 0
+	case c.Kind() == Text:
+		return c.Text(row)
+	case math.IsInf(c.Float(row), 0):
+		return strings.TrimPrefix(c.Text(row), "+")
+	}
+	return c.Float(row)
+}
