@@ -35,7 +35,7 @@ func (v *Value) String() string {
 	aligned := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprint(aligned, strings.Join(lines, "\n"))
 	_ = aligned.Flush() // a Builder takes everything
-	listing := strings.TrimSpace(v.describe() + "  " + v.preview())
+	listing := strings.TrimSpace(v.describe() + "  " + v.preview(true))
 	for line := range strings.Lines(text.String()) {
 		listing += "\n  " + strings.TrimRight(line, " \n")
 	}
@@ -58,7 +58,7 @@ func (v *Value) list(lines []string, depth int) []string {
 		if len(lines) > listedLines {
 			break
 		}
-		lines = item.list(append(lines, spell.Clip(item.path)+"\t"+item.describe()+"\t"+item.preview()), depth-1)
+		lines = item.list(append(lines, spell.Clip(item.path)+"\t"+item.describe()+"\t"+item.preview(depth > 1)), depth-1)
 	}
 	return lines
 }
@@ -82,15 +82,17 @@ func (v *Value) describe() string {
 	return size + " " + v.class
 }
 
-// preview gives the first few elements.
-func (v *Value) preview() string {
+// preview gives the first few elements, or the fields of a struct unless they are listed below it.
+func (v *Value) preview(isListed bool) string {
 	switch {
 	case v.kind == Unreadable:
 		return "cannot be read: " + v.problem
 	case v.kind == Sparse:
 		return fmt.Sprintf("%d not zero", len(v.sparse.Values))
-	case v.kind == Struct:
+	case v.kind == Struct && (isListed || len(v.fields) == 0):
 		return ""
+	case v.kind == Struct:
+		return "with " + spell.Clip(strings.Join(v.fields, ", "))
 	}
 	var words []string
 	count := v.Len()
@@ -107,7 +109,7 @@ func (v *Value) preview() string {
 			words[i] = strconv.Quote(spell.Clip(v.texts[i]))
 		case Cell:
 			if words[i] = "{" + v.items[i].describe() + "}"; v.items[i].isOneText() {
-				words[i] = v.items[i].preview()
+				words[i] = v.items[i].preview(false)
 			}
 		default:
 			if words[i] = fmt.Sprintf("%.6g", v.real.At(i)); v.IsComplex() {

@@ -131,8 +131,8 @@ func times(counts packed.Numbers, unitName string, areDates bool) (*Array, error
 			moment := time.Unix(count/unit.perSecond*unit.seconds, int64(math.Round(float64(count%unit.perSecond)*(1e9/float64(unit.perSecond)))))
 			if months := map[string]int64{"Y": 12, "M": 1}[name]; months > 0 {
 				moment = time.Date(1970, time.Month(1+count*months), 1, 0, 0, 0, 0, time.UTC)
-				a.Data[i] = float64(moment.Unix())
 			}
+			a.Data[i] = float64(moment.Unix()) + float64(moment.Nanosecond())/1e9
 			if a.Texts[i] = packed.Timestamp(moment, false); unit.seconds >= timeUnits["D"].seconds {
 				a.Texts[i] = moment.UTC().Format(time.DateOnly)
 			}

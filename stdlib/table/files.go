@@ -179,6 +179,7 @@ func withMissing(c *Column, missing []string) *Column {
 // NPY has a record for each row. NPZ and MAT have an array for each column; in MAT, what a name may
 // not contain becomes an underscore.
 func (t *Table) Write(path string) error {
+	t = t.withSimulatedColumn()
 	var write func(io.Writer) error
 	var err error
 	switch extension := extensionOf(path); extension {

@@ -30,10 +30,10 @@ func readJSON(path string, members []string) (*Table, error) {
 		}
 	}
 	content = withoutPythonNumbers(bytes.TrimRight(content, " \t\r\n"))
-	if len(content) == 0 {
+	document := jsonDocument{content, extensionOf(path) != ".json"}
+	if len(content) == 0 && !document.isLines {
 		return nil, errors.New("there is no table: the file is empty")
 	}
-	document := jsonDocument{content, extensionOf(path) != ".json"}
 	if members == nil {
 		return assemble(document.pieces()), nil
 	}
@@ -197,7 +197,7 @@ func (d jsonDocument) values() (values []jsontext.Value) {
 
 func (d jsonDocument) pieces() []piece {
 	r := newJSONReader(d.content)
-	if r.PeekKind() != '[' && !d.isLines {
+	if !d.isLines && r.PeekKind() != '[' {
 		if first := r.value(); r.atEnd() {
 			return jsonPieces(first, "", "value", 0)
 		}

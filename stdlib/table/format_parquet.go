@@ -11,7 +11,6 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
-	parquetformat "github.com/parquet-go/parquet-go/format"
 
 	"github.com/sheen-lab/sheen/stdlib/internal/packed"
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
@@ -73,7 +72,29 @@ func checkFooter(file io.ReaderAt, size int64) error {
 	if _, err := file.ReadAt(ending.Bytes, size-8); err != nil || string(ending.Bytes[4:]) != "PAR1" || int64(ending.Bits(0)) > size {
 		return errors.New("this is not a Parquet file, or it is cut short or encrypted")
 	}
+	// Passing over it shows that each list is as long as it claims, before the library makes room for it.
+	length := int64(ending.Bits(0))
+	return decodeThrift(bufio.NewReader(io.NewSectionReader(file, size-8-length, length)), &struct{}{})
+}
+
+func decodeThrift(r io.Reader, wanted any) error {
+	if err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(r)).Decode(wanted); err != nil {
+		return fmt.Errorf("%w: %w", errParquetDamaged, err)
+	}
 	return nil
+}
+
+// pageSizes is the part of a page's header that says how much memory it needs.
+type pageSizes struct {
+	Unpacked   int32      `thrift:"2"`
+	Packed     int32      `thrift:"3"`
+	Data       valueCount `thrift:"5"`
+	Dictionary valueCount `thrift:"7"`
+	DataV2     valueCount `thrift:"8"`
+}
+
+type valueCount struct {
+	Values int32 `thrift:"1"`
 }
 
 func leavesOf(node *parquet.Column) (leaves []*parquet.Column) {
@@ -119,16 +140,16 @@ func checkPages(stored io.ReaderAt, file *parquet.File, column int, budget *pack
 		for end := min(file.Size(), start+chunk.TotalCompressedSize); start < end; {
 			section := io.NewSectionReader(stored, start, end-start)
 			buffered := bufio.NewReaderSize(section, 256)
-			var h parquetformat.PageHeader
-			if err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(buffered)).Decode(&h); err != nil {
-				return fmt.Errorf("%w: %w", errParquetDamaged, err)
+			var h pageSizes
+			if err := decodeThrift(buffered, &h); err != nil {
+				return err
 			}
 			read, _ := section.Seek(0, io.SeekCurrent) // this cannot fail
-			if start += read - int64(buffered.Buffered()) + int64(h.CompressedPageSize); h.CompressedPageSize < 0 || start > end {
+			if start += read - int64(buffered.Buffered()) + int64(h.Packed); h.Packed < 0 || start > end {
 				return errParquetDamaged
 			}
-			values := max(h.DataPageHeader.V.NumValues, h.DataPageHeaderV2.V.NumValues, h.DictionaryPageHeader.V.NumValues)
-			if _, err := budget.Spend(1, int(h.UncompressedPageSize)+4*int(values)); err != nil {
+			values := max(h.Data.Values, h.Dictionary.Values, h.DataV2.Values)
+			if _, err := budget.Spend(1, int(h.Unpacked)+4*int(values)); err != nil {
 				return err
 			}
 		}

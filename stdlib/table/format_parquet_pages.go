@@ -112,7 +112,7 @@ func (r *leafReader) addPage(page parquet.Page) {
 		entries.addValues(page.Dictionary().Page())
 		if r.dictionary, r.entries = page.Dictionary(), entries.column(); r.entries.Kind() == Text || r.kinds[Text] {
 			r.becomeText()
-			r.entries = &Column{kind: Text, codes: mapSlice(r.entries.Texts(), r.words.code)}
+			r.entries = &Column{kind: Text, codes: mapSlice(r.entries.Texts(), r.code)}
 		}
 		r.kinds[r.entries.Kind()] = true
 	}

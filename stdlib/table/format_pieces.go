@@ -149,7 +149,7 @@ func (m *mixture) addNumber(kind Kind, value float64) {
 		m.kinds[kind] = true
 	}
 	if m.kinds[Text] {
-		m.codes = append(m.codes, m.words.code((&Column{kind: kind, numbers: []float64{value}}).Text(0)))
+		m.codes = append(m.codes, m.code((&Column{kind: kind, numbers: []float64{value}}).Text(0)))
 	} else {
 		m.numbers = append(m.numbers, value)
 	}
@@ -161,12 +161,18 @@ func (m *mixture) addText(text string) {
 		return
 	}
 	m.becomeText()
-	m.codes = append(m.codes, m.words.code(text))
+	m.codes = append(m.codes, m.code(text))
+}
+
+func (m *mixture) code(text string) int32 {
+	var code [1]int32
+	m.words.add([]string{text}, code[:])
+	return code[0]
 }
 
 func (m *mixture) becomeText() {
 	if !m.kinds[Text] {
-		m.codes = mapSlice(m.column().Texts(), m.words.code)
+		m.codes = mapSlice(m.column().Texts(), m.code)
 		m.kinds[Text], m.numbers = true, nil
 	}
 }
@@ -180,7 +186,7 @@ func (m *mixture) padTo(rows int) {
 func (m *mixture) column() *Column {
 	switch {
 	case m.kinds[Text]:
-		return &Column{name: m.name, kind: Text, codes: m.codes, words: m.words.words}
+		return &Column{name: m.name, kind: Text, codes: m.codes, words: m.words.words()}
 	case m.kinds[Bool] && !m.kinds[Number]:
 		return &Column{name: m.name, kind: Bool, numbers: m.numbers}
 	}

@@ -155,11 +155,11 @@ func tsvField(cell workbook.Cell, keepDigits bool, decimal rune) string {
 	case cell.Kind == workbook.Number:
 		return cell.Text
 	}
-	if _, isNumber := parseNumber(strings.Replace(cell.Text, ",", ".", 1)); !isNumber {
-		cell.Text = escapeFormula(cell.Text)
+	if isGuarded(cell.Text) {
+		cell.Text = "'" + cell.Text
 	}
 	if strings.ContainsAny(cell.Text, "\"\t\r\n") {
-		return `"` + strings.ReplaceAll(strings.ReplaceAll(cell.Text, "\r\n", "\n"), `"`, `""`) + `"`
+		return quote(cell.Text)
 	}
 	return cell.Text
 }
