@@ -1,7 +1,6 @@
 package table
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/encoding/thrift"
 
 	"github.com/sheen-lab/sheen/stdlib/internal/packed"
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
@@ -67,36 +65,6 @@ func readParquet(path string, members []string) (t *Table, err error) {
 	return New(columns...), nil
 }
 
-func checkFooter(file io.ReaderAt, size int64) error {
-	ending := packed.Numbers{Type: packed.Type{Kind: packed.Unsigned, Size: 4}, Bytes: make([]byte, 8)}
-	if _, err := file.ReadAt(ending.Bytes, size-8); err != nil || string(ending.Bytes[4:]) != "PAR1" || int64(ending.Bits(0)) > size {
-		return errors.New("this is not a Parquet file, or it is cut short or encrypted")
-	}
-	// Passing over it shows that each list is as long as it claims, before the library makes room for it.
-	length := int64(ending.Bits(0))
-	return decodeThrift(bufio.NewReader(io.NewSectionReader(file, size-8-length, length)), &struct{}{})
-}
-
-func decodeThrift(r io.Reader, wanted any) error {
-	if err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(r)).Decode(wanted); err != nil {
-		return fmt.Errorf("%w: %w", errParquetDamaged, err)
-	}
-	return nil
-}
-
-// pageSizes is the part of a page's header that says how much memory it needs.
-type pageSizes struct {
-	Unpacked   int32      `thrift:"2"`
-	Packed     int32      `thrift:"3"`
-	Data       valueCount `thrift:"5"`
-	Dictionary valueCount `thrift:"7"`
-	DataV2     valueCount `thrift:"8"`
-}
-
-type valueCount struct {
-	Values int32 `thrift:"1"`
-}
-
 func leavesOf(node *parquet.Column) (leaves []*parquet.Column) {
 	for _, child := range node.Columns() {
 		if child.Leaf() {
@@ -127,34 +95,6 @@ func chooseLeaves(leaves []*parquet.Column, members []string) (chosen []*parquet
 		}
 	}
 	return chosen, nil
-}
-
-// checkPages charges for the sizes that a column's pages claim, before the library allocates them.
-func checkPages(stored io.ReaderAt, file *parquet.File, column int, budget *packed.Budget) error {
-	for _, group := range file.Metadata().RowGroups {
-		chunk := &group.Columns[column].MetaData
-		start := chunk.DataPageOffset
-		if chunk.DictionaryPageOffset != 0 {
-			start = chunk.DictionaryPageOffset
-		}
-		for end := min(file.Size(), start+chunk.TotalCompressedSize); start < end; {
-			section := io.NewSectionReader(stored, start, end-start)
-			buffered := bufio.NewReaderSize(section, 256)
-			var h pageSizes
-			if err := decodeThrift(buffered, &h); err != nil {
-				return err
-			}
-			read, _ := section.Seek(0, io.SeekCurrent) // this cannot fail
-			if start += read - int64(buffered.Buffered()) + int64(h.Packed); h.Packed < 0 || start > end {
-				return errParquetDamaged
-			}
-			values := max(h.Data.Values, h.Dictionary.Values, h.DataV2.Values)
-			if _, err := budget.Spend(1, int(h.Unpacked)+4*int(values)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // orderedGroup keeps the columns in their order, which a [parquet.Group] would sort.
