@@ -217,7 +217,7 @@ func TestWriteKeepsEveryValueAndNoFormula(t *testing.T) {
 			t.Errorf("a formula is not escaped:\n%s", written)
 		}
 	}
-	for _, name := range []string{"out.xlsx", "absent/out.csv"} {
+	for _, name := range []string{"out.docx", "absent/out.csv"} {
 		if original.Write(filepath.Join(t.TempDir(), name)) == nil {
 			t.Errorf("writing %s gave no error", name)
 		}
