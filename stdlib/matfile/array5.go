@@ -56,19 +56,22 @@ func (e *elements) head() arrayHead {
 
 // child reads the next element as an array.
 func (e *elements) child(budget *packed.Budget, depth int) *Value {
-	tag, data := e.next()
-	if tag != miMatrix {
+	if len(e.rest) < tagSize || e.order().Uint32(e.rest) != miMatrix {
 		e.fail(errCutShort)
 	} else if depth >= MaxDepth {
 		e.fail(errTooDeep)
 	}
-	if len(data) == 0 || e.err != nil {
+	if e.err != nil {
 		return empty()
 	}
-	inner := elements{rest: data, bigEndian: e.bigEndian}
-	v := inner.array(budget, depth+1)
-	if inner.err != nil {
-		e.fail(inner.err)
+	length, content := int(e.order().Uint32(e.rest[4:])), e.rest[tagSize:]
+	if e.rest = content; length == 0 {
+		return empty()
+	}
+	// Octave overstates the length of some arrays, so it is relied on only for what is not read.
+	v := e.array(budget, depth+1)
+	if e.err == nil && v.kind == Unreadable {
+		e.rest = content[min(len(content), length):]
 	}
 	return v
 }
@@ -79,6 +82,8 @@ func (e *elements) array(budget *packed.Budget, depth int) *Value {
 	v := &Value{shape: h.shape}
 	switch numeric := h.class - mxDouble; {
 	case e.err != nil:
+	case h.class == mxSparse || h.flags&logicalFlag != 0 && e.startsWithIndices(): // Octave gives the second the class uint8
+		return e.sparse(h, budget)
 	case numeric >= 0 && numeric < len(numericClasses):
 		if v.class, v.real = numericClasses[numeric], e.numbers(); h.flags&logicalFlag != 0 {
 			v.kind, v.class = Logical, "logical"
@@ -90,8 +95,6 @@ func (e *elements) array(budget *packed.Budget, depth int) *Value {
 	case h.class == mxChar:
 		v.kind, v.class, v.real = Char, "char", e.characters(v.Len())
 		e.checkCount(v)
-	case h.class == mxSparse:
-		return e.sparse(h, budget)
 	case h.class == mxCell:
 		v.kind, v.class, v.items = Cell, "cell", e.children(budget, depth, v.Len(), 1)
 	case h.class == mxStruct || h.class == mxObject:
@@ -111,6 +114,13 @@ func (e *elements) array(budget *packed.Budget, depth int) *Value {
 		return foreignObject(fmt.Sprintf("number %d", h.class))
 	}
 	return v
+}
+
+// startsWithIndices reports whether 32-bit integers come next, and something after them.
+func (e *elements) startsWithIndices() bool {
+	ahead := *e
+	tag, _ := ahead.next()
+	return tag == miInt32 && len(ahead.rest) >= tagSize
 }
 
 func (e *elements) checkCount(v *Value) {

@@ -51,6 +51,16 @@ func TestReadsWhatSciPyWritesAndWritesItBack(t *testing.T) {
 	}
 }
 
+func TestReadsWhatOctaveWrites(t *testing.T) {
+	for _, version := range []string{"4", "6", "7"} {
+		file := must(Read("testdata/octave" + version + ".mat"))
+		expect(t, append(file.Get("rows").Texts(), file.Get("name").Text()), "[ab cd Jörg 日本]")
+		if version == "7" {
+			expect(t, file.Get("inside{2}").Sparse().Row, "[0 1]")
+		}
+	}
+}
+
 func TestMistakesAreExplained(t *testing.T) {
 	file := must(Read("testdata/version7.mat"))
 	for path, want := range map[string]string{

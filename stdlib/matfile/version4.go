@@ -2,6 +2,7 @@ package matfile
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/sheen-lab/sheen/stdlib/internal/packed"
@@ -64,6 +65,9 @@ func (s *source) readMatrix4(form int, shape []int, stored packed.Type, start, l
 	switch {
 	case form == 1:
 		v.kind, v.class = Char, "char"
+		if codes := v.real.Floats(); !slices.ContainsFunc(codes, func(code float64) bool { return code > 0xff }) {
+			v.real = packed.Pack(elementTypes[miUint8], codes) // which may be UTF-8
+		}
 	case form == 2:
 		return fromTriplets(v.real.Floats(), shape[0], shape[1])
 	case parts == 2:

@@ -153,6 +153,9 @@ func (s *source) findVariable(offset int64, e elements) (variable, error) {
 		return variable{}, err
 	}
 	v := variable{start: offset + tagSize, length: int64(e.order().Uint32(tag[4:]))}
+	if e.order().Uint32(tag) == miMatrix && v.length%8 == 4 { // as Octave overstates that of a small char matrix
+		v.length -= 4
+	}
 	if v.length > s.size-v.start {
 		return v, errCutShort
 	}

@@ -168,7 +168,7 @@ func (h *header) addCode(name, code string) error {
 	f := field{name: name, offset: h.itemSize}
 	rest, f.unit, _ = strings.Cut(strings.TrimSuffix(rest, "]"), "[")
 	size, err := strconv.Atoi(rest[min(1, len(rest)):])
-	if err != nil || size < 0 || size > maxItemSize || !slices.Contains(sizesOfKind[rest[0]], size) && !strings.Contains("SUV", rest[:1]) {
+	if err != nil || size < 0 || size > maxItemSize || !slices.Contains(sizesOfKind[rest[0]], size) && !strings.ContainsAny(rest[:1], "SUV") {
 		return fmt.Errorf("NumPy has no dtype %q", spell.Clip(code))
 	}
 	if f.Type = (packed.Type{Kind: rest[0], Size: size, BigEndian: code[0] == '>'}); f.Kind == 'U' {

@@ -168,7 +168,16 @@ func withMissing(c *Column, missing []string) *Column {
 			rows[row] = absent
 		}
 	}
-	return c.take(rows)
+	kept := c.take(rows)
+	if c.Kind() != Text || !slices.Contains(rows, absent) {
+		return kept
+	}
+	// The mark for missing may have been all that made it text.
+	cells := mapSlice(kept.Texts(), func(text string) float64 { number, _ := parseNumber(text); return number })
+	if asNumbers := Numbers(c.Name(), cells...); slices.Equal(asNumbers.Texts(), kept.Texts()) {
+		return asNumbers
+	}
+	return kept
 }
 
 // Write saves the table in the format that the extension names: .csv, .tsv, .xlsx, .json, .jsonl,

@@ -46,6 +46,10 @@ func TestEveryFormatGoesThereAndBack(t *testing.T) {
 		must(0, original.Write(path))
 		check(t, must(table.Read(path)), sameTable)
 		other := filepath.Join(t.TempDir(), "a."+extension)
+		const digits = 314.6492078188587
+		if must(0, original.With("x", digits).Write(other)); must(table.Read(other)).Row(0).Float("x") != digits {
+			t.Errorf("%s loses digits", extension)
+		}
 		must(0, original.Head(0).Write(other))
 		if got := must(table.Read(other)); got.Len() != 0 {
 			t.Errorf("no rows of %s came back as %v", extension, got)
@@ -71,6 +75,7 @@ func TestLayoutsOfJSON(t *testing.T) {
 	} {
 		check(t, must(table.Read(save(t, path, content))), want)
 	}
+	check(t, must(table.Read(save(t, path, `{"rt":[0.5,"n/a"]}`), table.Missing("n/a"))), "rt:0.5 ?")
 	check(t, must(table.Read(save(t, path, `{"runs":[{"trials":[{"rt":3}]}]}`), table.Member("runs[0].trials"))), "rt:3")
 	for content, want := range map[string]string{
 		`{"a":[1,2],"b":[1,2,3]}`: `table.Member("b")`, "[{\"a\":1},\n{\"a\":": "line 2", `[{"a":1,"a":2}]`: "twice",

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,9 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf16"
-
-	"github.com/xuri/excelize/v2"
 
 	"github.com/sheen-lab/sheen/stdlib/internal/packed"
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
@@ -78,24 +76,29 @@ func readWorkbook(path string, settings readSettings) ([]sheetText, error) {
 			chosen = append(chosen, book.Sheets[i])
 		}
 	}
-	var texts []sheetText
+	var texts, notes []sheetText
 	for _, s := range chosen {
 		grid, err := book.Read(s, settings.skip)
 		text := ""
 		if err == nil && len(grid) > 0 {
-			if settings.sheets == nil && len(texts) == 1 {
-				return nil, fmt.Errorf("several of the sheets %s have cells; give table.Sheet(%q), or table.Sheet(%q) to stack them all",
-					spell.Clip(quoteAll(names)), texts[0].name, allSheets)
+			if text, err = asTSV(grid, settings); settings.sheets == nil && grid.Width()-grid.Margin() == 1 {
+				notes = append(notes, sheetText{s.Name, text})
+			} else {
+				texts = append(texts, sheetText{s.Name, text})
 			}
-			text, err = asTSV(grid, settings)
-			texts = append(texts, sheetText{s.Name, text})
 		}
-		if err != nil {
+		if isAmbiguous := settings.sheets == nil && len(texts) > 1; err != nil && !isAmbiguous {
 			return nil, fmt.Errorf("sheet %q: %w", s.Name, err)
 		}
 	}
 	if texts == nil {
+		texts = notes
+	}
+	if texts == nil {
 		return nil, errors.New("there is no table: the sheet is empty")
+	} else if settings.sheets == nil && len(texts) > 1 {
+		return nil, fmt.Errorf("several of the sheets %s have tables; give table.Sheet(%q), or table.Sheet(%q) to stack them all",
+			spell.Clip(quoteAll(names)), texts[0].name, allSheets)
 	}
 	return texts, nil
 }
@@ -111,8 +114,7 @@ func asTSV(grid workbook.Grid, settings readSettings) (string, error) {
 			for column := start; column < start+width-margin; column++ {
 				cell := grid.At(row, column)
 				if cell.Kind == workbook.Uncalculated && settings.rows < 0 {
-					name, _ := excelize.CoordinatesToCellName(column+1, row+1)
-					return "", fmt.Errorf("the formula in %s was saved without its value; open the workbook in a spreadsheet and save it again, or give table.Rows(n) to stop before it", name)
+					return "", fmt.Errorf("the formula in %s was saved without its value; open the workbook in a spreadsheet and save it again, or give table.Rows(n) to stop before it", workbook.CellName(row, column))
 				}
 				if column > start {
 					text.WriteByte('\t')
@@ -166,49 +168,31 @@ func tsvField(cell workbook.Cell, keepDigits bool, decimal rune) string {
 
 func (t *Table) writeWorkbook(w io.Writer) error {
 	columns := t.Columns()
-	if t.Len() >= excelize.TotalRows || len(columns) > excelize.MaxColumns {
-		return fmt.Errorf("a sheet holds %d rows of %d columns; write .parquet or .csv instead", excelize.TotalRows-1, excelize.MaxColumns)
+	if len(columns) == 0 {
+		return errNoColumns
 	}
-	book := excelize.NewFile()
-	defer book.Close()
-	sheet, err := book.NewStreamWriter(book.GetSheetName(0))
-	if err != nil {
-		return err
-	}
-	if err := sheet.SetRow("A1", mapSlice(t.Names(), func(name string) any { return name })); err != nil {
-		return err
-	}
-	for row := range t.Len() {
-		cells := mapSlice(columns, func(c *Column) any { return c.workbookCell(row) })
-		for i, cell := range cells {
-			if text, _ := cell.(string); len(text) > excelize.TotalCellChars && len(utf16.Encode([]rune(text))) > excelize.TotalCellChars {
-				return fmt.Errorf("column %q has text of more than the %d characters that a cell holds", columns[i].Name(), excelize.TotalCellChars)
-			}
+	return workbook.Write(w, 1+t.Len(), func(row int) []workbook.Cell {
+		if row == 0 {
+			return mapSlice(t.Names(), func(name string) workbook.Cell { return workbook.Cell{Text: name} })
 		}
-		// Readers pass over an empty row.
-		if !slices.ContainsFunc(cells, func(cell any) bool { return cell != nil }) {
-			cells = []any{"NA"}
+		cells := mapSlice(columns, func(c *Column) workbook.Cell { return c.workbookCell(row - 1) })
+		if cmp.Or(cells...) == (workbook.Cell{}) { // readers pass over an empty row
+			cells[0].Text = "NA"
 		}
-		if err := sheet.SetRow(fmt.Sprint("A", row+2), cells); err != nil {
-			return err
-		}
-	}
-	if err := sheet.Flush(); err != nil {
-		return err
-	}
-	return book.Write(w)
+		return cells
+	})
 }
 
-func (c *Column) workbookCell(row int) any {
+func (c *Column) workbookCell(row int) workbook.Cell {
 	switch {
 	case c.IsMissing(row):
-		return nil
-	case c.Kind() == Bool:
-		return c.Float(row) != 0
+		return workbook.Cell{}
 	case c.Kind() == Text:
-		return c.Text(row)
+		return workbook.Cell{Text: c.Text(row)}
+	case c.Kind() == Bool:
+		return workbook.Cell{Text: fmt.Sprint(c.Float(row)), Kind: workbook.Boolean}
 	case math.IsInf(c.Float(row), 0):
-		return strings.TrimPrefix(c.Text(row), "+")
+		return workbook.Cell{Text: strings.TrimPrefix(c.Text(row), "+")}
 	}
-	return c.Float(row)
+	return workbook.Cell{Text: string(c.appendJSON(nil, row)), Kind: workbook.Number}
 }

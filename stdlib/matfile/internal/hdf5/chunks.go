@@ -135,11 +135,12 @@ func (g *chunkGrid) cornerOf(position int) []int {
 
 func (g *chunkGrid) add(k chunk) {
 	for axis, start := range k.corner {
-		if start < 0 || start%g.chunkShape[axis] != 0 {
+		switch {
+		case start < 0 || start%g.chunkShape[axis] != 0:
 			damaged("chunk")
-		} else if start >= g.Shape[axis] {
+		case start >= g.Shape[axis]:
 			return
-		} else if g.edgesUnfiltered && start+g.chunkShape[axis] > g.Shape[axis] {
+		case g.edgesUnfiltered && start+g.chunkShape[axis] > g.Shape[axis]:
 			k.skipped = -1
 		}
 	}

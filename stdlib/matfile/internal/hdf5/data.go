@@ -118,7 +118,8 @@ func (c *cursor) datatype(depth int) Type {
 
 func (c *cursor) numberType(class, flags, size int) packed.Type {
 	t := packed.Type{Kind: packed.Unsigned, Size: size, BigEndian: flags&1 != 0}
-	usual := c.number(2) == 0 && c.number(2) == 8*size && slices.Contains([]int{1, 2, 4, 8}, size)
+	firstBit, precision := c.number(2), c.number(2)
+	usual := firstBit == 0 && precision == 8*size && slices.Contains([]int{1, 2, 4, 8}, size)
 	if class == floatingPoint {
 		t.Kind = packed.Float
 		mantissa := c.skip(3).number(1)

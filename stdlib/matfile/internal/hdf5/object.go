@@ -210,9 +210,10 @@ func (o *Object) Attributes(wanted func(name string) bool) (attributes map[strin
 		version, flags := c.number(1), c.number(1)
 		nameSize, typeSize, spaceSize := c.number(2), c.number(2), c.number(2)
 		alignment := 1
-		if version == 1 {
+		switch version {
+		case 1:
 			alignment, flags = 8, 0
-		} else if version == 3 {
+		case 3:
 			c.skip(1)
 		}
 		name := f.over(c.bytes(roundUp(nameSize, alignment))).name(1)

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/xuri/excelize/v2"
 )
 
 // Kind is what a cell holds.
@@ -17,6 +15,7 @@ type Kind uint8
 const (
 	Text         Kind = iota // also TRUE, FALSE, an error such as #N/A, and a date in ISO 8601
 	Number                   // with a decimal point and every digit that was stored
+	Boolean                  // 0 or 1, for writing
 	Uncalculated             // a formula that was saved without its value
 )
 
@@ -55,7 +54,7 @@ func (b *Book) Read(sheet Sheet, skip int) (Grid, error) {
 			givenColumn, givenRow := position(e.get("r"))
 			row, column = cmp.Or(givenRow, row), cmp.Or(givenColumn, column+1)
 			cell, err := b.cell(e)
-			if err != nil || row < 1 || row > excelize.TotalRows || column > excelize.MaxColumns {
+			if err != nil || row < 1 || row > maxRows || column > maxColumns {
 				return fmt.Errorf("the cell in row %d and column %d is damaged", row, column)
 			} else if row > skip && cell != (Cell{}) {
 				return b.put(&grid, row-1, column-1, cell)

@@ -1,7 +1,7 @@
-// Package workbook reads the values in an .xlsx file (ECMA-376, part 1).
+// Package workbook reads and writes the values in an .xlsx file (ECMA-376, part 1).
 //
-// Excelize, which writes our workbooks, cannot tell a date or boolean from a number while it
-// streams, and otherwise holds a cell for every position up to the last one used.
+// Excelize is not used because it cuts the numbers that it writes to 15 digits, and does not give a
+// cell's type while it streams.
 package workbook
 
 import (
