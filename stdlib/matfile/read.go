@@ -115,5 +115,8 @@ func newFile(names []string, values []*Value) *Value {
 }
 
 func inVariable(name string, err error) error {
+	if name == "" {
+		return err
+	}
 	return fmt.Errorf("variable %q: %w", spell.Clip(name), err)
 }

@@ -102,9 +102,9 @@ func zeroEnded(data []byte) string {
 
 // A variable is an element at the top of a file.
 type variable struct {
-	name           string
-	start, length  int64 // after its tag
-	unpackedLength int   // with its own tag; 0 unless it is compressed
+	name          string // not known until it is read
+	start, length int64  // after its tag
+	compressed    bool
 }
 
 func (s *source) readVersion5(header []byte) (*Value, error) {
@@ -112,6 +112,9 @@ func (s *source) readVersion5(header []byte) (*Value, error) {
 	var variables []variable
 	for offset := int64(headerSize); offset < s.size; {
 		v, err := s.findVariable(offset, file)
+		if err == nil && len(s.wanted) > 0 {
+			v.name, err = s.nameOf(v, file)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -123,7 +126,7 @@ func (s *source) readVersion5(header []byte) (*Value, error) {
 	}
 	values := make([]*Value, len(variables))
 	err := parallel.For(context.Background(), len(variables), func(i int) (err error) {
-		if values[i], err = s.readVariable(variables[i], file); err != nil {
+		if values[i], err = s.readVariable(&variables[i], file); err != nil {
 			return inVariable(variables[i].name, err)
 		}
 		return nil
@@ -144,63 +147,66 @@ func (s *source) readVersion5(header []byte) (*Value, error) {
 	return withObjects(newFile(names, named), store, s.budget), nil
 }
 
-// findVariable reads just enough of an element to know its name and size.
 func (s *source) findVariable(offset int64, e elements) (variable, error) {
-	// The first holds the longest head of an array, and the second, compressed, surely holds the first.
-	const headLength, compressedLength = 1 << 10, 80 << 10
 	tag, err := s.read(offset, tagSize)
 	if err != nil {
 		return variable{}, err
 	}
-	v := variable{start: offset + tagSize, length: int64(e.order().Uint32(tag[4:]))}
-	if e.order().Uint32(tag) == miMatrix && v.length%8 == 4 { // as Octave overstates that of a small char matrix
+	kind := e.order().Uint32(tag)
+	v := variable{start: offset + tagSize, length: int64(e.order().Uint32(tag[4:])), compressed: kind == miCompressed}
+	if kind == miMatrix && v.length%8 == 4 { // as Octave overstates that of a small char matrix
 		v.length -= 4
 	}
-	if v.length > s.size-v.start {
+	if v.length > s.size-v.start || kind != miMatrix && kind != miCompressed {
 		return v, errCutShort
 	}
-	switch e.order().Uint32(tag) {
-	case miMatrix:
-		e.rest, err = s.read(v.start, min(v.length, headLength))
-	case miCompressed:
-		if e.rest, err = s.read(v.start, min(v.length, compressedLength)); err != nil {
-			return v, err
-		}
-		if e.rest, _, err = packed.Inflate(make([]byte, headLength), e.rest); err != nil {
-			return v, err
-		}
-		if len(e.rest) < tagSize || e.order().Uint32(e.rest) != miMatrix {
-			return v, errCutShort
-		}
-		v.unpackedLength, e.rest = tagSize+int(e.order().Uint32(e.rest[4:])), e.rest[tagSize:]
-	default:
-		err = errCutShort
-	}
-	if err != nil {
-		return v, err
-	}
-	v.name = e.head().name
-	return v, e.err
+	return v, nil
 }
 
-func (s *source) readVariable(v variable, e elements) (*Value, error) {
-	var err error
-	if e.rest, err = s.read(v.start, v.length); err != nil {
+// nameOf reads just the start of a variable.
+func (s *source) nameOf(v variable, e elements) (name string, err error) {
+	// The first holds the longest head of an array, and the second, compressed, surely holds the first.
+	const headLength, compressedLength = 1 << 10, 80 << 10
+	if e.rest, err = s.read(v.start, min(v.length, compressedLength)); err == nil && v.compressed {
+		e.rest, _, err = packed.Inflate(make([]byte, headLength), e.rest)
+		e.rest = e.rest[min(len(e.rest), tagSize):]
+	}
+	if err != nil {
+		return "", err
+	}
+	name = e.head().name
+	return name, e.err
+}
+
+// readVariable also sets the variable's name.
+func (s *source) readVariable(v *variable, e elements) (value *Value, err error) {
+	more := false
+	if e.rest, err = s.read(v.start, v.length); err == nil && v.compressed {
+		e.rest, more, err = packed.InflateGrowing(make([]byte, tagSize), e.rest, func(tag []byte) ([]byte, error) {
+			if e.order().Uint32(tag) != miMatrix {
+				return nil, errCutShort
+			}
+			length, err := s.budget.Spend(1, tagSize+int(e.order().Uint32(tag[4:])))
+			if err != nil {
+				return nil, err
+			}
+			whole := make([]byte, length)
+			copy(whole, tag)
+			return whole, nil
+		})
+		e.rest = e.rest[min(len(e.rest), tagSize):]
+	}
+	if more {
+		err = errors.New("the compressed data are longer than they claim")
+	}
+	if err != nil {
+		v.name, _ = s.nameOf(*v, e) // only for the message
 		return nil, err
 	}
-	if v.unpackedLength > 0 {
-		if _, err := s.budget.Spend(1, v.unpackedLength); err != nil {
-			return nil, err
-		}
-		unpacked, more, err := packed.Inflate(make([]byte, v.unpackedLength), e.rest)
-		if err != nil {
-			return nil, err
-		} else if more {
-			return nil, errors.New("the compressed data are longer than they claim")
-		}
-		e.rest = unpacked[tagSize:]
-	}
-	return e.array(s.budget, 0), e.err
+	ahead := e
+	v.name = ahead.head().name
+	value = e.array(s.budget, 0)
+	return value, e.err
 }
 
 // readStore returns the cells in which a file keeps its objects, or nil. They lie in a small

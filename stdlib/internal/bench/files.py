@@ -29,7 +29,9 @@ def write(path: str, form: str, rows: int) -> None:
         with h5py.File(path, "w") as file:
             for name, values in columns.items():
                 chunks = (1, min(rows, 8192))
-                file.create_dataset(name, data=values[None], chunks=chunks, compression=3)
+                file.create_dataset(
+                    name, data=values[None], chunks=chunks, compression=3
+                )
     elif form == "xlsx":
         frame.to_excel(path, index=False)
     elif form == "json":
@@ -38,7 +40,7 @@ def write(path: str, form: str, rows: int) -> None:
         frame.to_parquet(path)
 
 
-def read(path: str, form: str) -> Any:  # noqa: ANN401
+def read(path: str, form: str) -> Any:
     if form == "v7.mat":
         return loadmat(path)
     if form == "structs.mat":
@@ -47,7 +49,9 @@ def read(path: str, form: str) -> Any:  # noqa: ANN401
     if form == "v7.3.mat":
         with h5py.File(path) as file:
             return {name: file[name][()] for name in file}
-    return {"xlsx": pd.read_excel, "json": pd.read_json, "parquet": pd.read_parquet}[form](path)
+    return {"xlsx": pd.read_excel, "json": pd.read_json, "parquet": pd.read_parquet}[
+        form
+    ](path)
 
 
 case = json.loads(Path(sys.argv[1]).read_text())
@@ -55,6 +59,8 @@ write(case["path"], case["form"], case["rows"])
 found = read(case["path"], case["form"])
 answer = {
     "seconds": seconds(lambda: read(case["path"], case["form"])),
-    "sum": sum(float(found[name].sum()) for name in ("rt", "gloss", "level", "response")),
+    "sum": sum(
+        float(found[name].sum()) for name in ("rt", "gloss", "level", "response")
+    ),
 }
 Path(sys.argv[2]).write_text(json.dumps(answer))

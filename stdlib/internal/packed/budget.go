@@ -59,6 +59,13 @@ var inflaters sync.Pool
 // Inflate unpacks a zlib stream into room, and returns the part that it filled. If the stream ends
 // there its checksum is checked; otherwise more is true.
 func Inflate(room, stream []byte) (filled []byte, more bool, err error) {
+	return InflateGrowing(room, stream, nil)
+}
+
+// InflateGrowing is [Inflate] for a stream that starts with its own length. Once head is full,
+// grow returns the room for it all, with head at its start.
+func InflateGrowing(head, stream []byte, grow func(head []byte) ([]byte, error)) (filled []byte, more bool, err error) {
+	room := head
 	reader, ok := inflaters.Get().(io.Reader)
 	if ok {
 		err = reader.(zlib.Resetter).Reset(bytes.NewReader(stream), nil)
@@ -69,7 +76,13 @@ func Inflate(room, stream []byte) (filled []byte, more bool, err error) {
 	for err == nil && length < len(room) {
 		var n int
 		n, err = reader.Read(room[length:])
-		length += n
+		if length += n; length == len(room) && grow != nil {
+			var refusal error
+			if room, refusal = grow(room); refusal != nil {
+				return nil, false, refusal
+			}
+			grow = nil
+		}
 	}
 	if err == nil {
 		_, err = io.ReadFull(reader, make([]byte, 1))

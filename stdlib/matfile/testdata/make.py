@@ -14,7 +14,9 @@ common = {
     "name": "gloss",
 }
 savemat("version4.mat", common, format="4")
-results = np.array([("Jörg😀", [1, 2]), ("B", [3, 4])], dtype=[("who", object), ("rt", object)])
+results = np.array(
+    [("Jörg😀", [1, 2]), ("B", [3, 4])], dtype=[("who", object), ("rt", object)]
+)
 more = {"results": results, "id": np.uint64(2**63 + 1)}
 savemat("version5.mat", common | more)
 savemat("version7.mat", common | more, do_compression=True)
@@ -24,7 +26,12 @@ layouts: dict[str, dict[str, Any]] = {
     "contiguous": {},
     "bigEndian": {"dtype": ">i2"},
     "single": {"chunks": (6, 7), "compression": "gzip"},
-    "filtered": {"chunks": (4, 3), "compression": "gzip", "shuffle": True, "fletcher32": True},
+    "filtered": {
+        "chunks": (4, 3),
+        "compression": "gzip",
+        "shuffle": True,
+        "fletcher32": True,
+    },
     "roomy": {"chunks": (4, 3), "maxshape": (9, 20)},
     "growing": {"chunks": (4, 3), "maxshape": (6, None), "compression": "gzip"},
     "unbounded": {"chunks": (2, 3), "maxshape": (None, None), "compression": "gzip"},

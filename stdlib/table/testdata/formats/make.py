@@ -34,7 +34,10 @@ np.savez_compressed("same.npz", **columns)
 np.save("same.npy", np.rec.fromarrays(list(columns.values()), names=list(columns)))
 savemat("same-columns.mat", columns | {"who": np.array(columns["who"], dtype=object)})
 rows = list(zip(*columns.values(), strict=True))
-savemat("same-structs.mat", {"t": np.array(rows, dtype=[(name, object) for name in columns])})
+savemat(
+    "same-structs.mat",
+    {"t": np.array(rows, dtype=[(name, object) for name in columns])},
+)
 savemat("same-cells.mat", {"t": np.array([tuple(columns), *rows], dtype=object)})
 
 book = openpyxl.Workbook()
@@ -53,7 +56,11 @@ moment = dt.datetime.fromisoformat("2024-03-01T09:30:15.250")
 book = openpyxl.Workbook()
 sheet = book.active
 sheet.title = "merged"
-for line in (["who", "matte", None, "glossy"], [None, "rt", "n", "rt", "n"], ["a", 1, 2, 3, 4]):
+for line in (
+    ["who", "matte", None, "glossy"],
+    [None, "rt", "n", "rt", "n"],
+    ["a", 1, 2, 3, 4],
+):
     sheet.append(line)
 sheet.append([None, 5, 6, 7, 8])
 for span in ("A1:A2", "B1:C1", "D1:E1", "A3:A4"):
