@@ -93,6 +93,10 @@ func TestLayoutsOfMAT(t *testing.T) {
 	check(t, must(table.Read(path, table.Member("age", "runs"))), "age:30 30 30 | runs_index:1 1 2 | rt:1 2 3 | who:'a' 'a' 'b'")
 	check(t, must(table.Read(path, table.Member("levels", "trials"))), "levels:1 2 | at_1:1 ? | at_2:2 ? | gloss:5 6")
 	refuses(t, "3 rows in runs", path)
+	unnamed := strings.Replace(string(must(os.ReadFile(formats+"same-structs.mat"))), "trial", "\x00rial", 1)
+	if got, err := table.Read(save(t, path, unnamed)); err == nil && got.Len() != 3 {
+		t.Errorf("a field without a name gave %v", got)
+	}
 }
 
 func TestDamagedFilesOfAnyFormatDoNotPanic(t *testing.T) {

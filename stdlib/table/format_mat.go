@@ -186,8 +186,9 @@ func cellColumns(items []*matfile.Value, name string) []*Column {
 // if one of those does not fit in a row.
 func (w *matWalk) fieldPieces(v *matfile.Value, names []string) (pieces []piece) {
 	for _, name := range names {
+		// A name that is empty, or reads as a path, leads somewhere else.
 		field, err := v.Lookup(name)
-		if err != nil {
+		if err != nil || name != matName(name) {
 			return nil
 		}
 		items := field.Items()
