@@ -131,7 +131,7 @@ class Console(unittest.TestCase):
         press("strings.ToUpperSp\t", "ecial")
         press('(nil, "gloss")\r', "GLOSS", "In [")
         press("\x1b[A\r", "GLOSS", "In [")
-        press('var n int; fmt.Println(6 * 111); fmt.Scan(&n); 3 * n\r', "666")
+        press("var n int; fmt.Println(6 * 111); fmt.Scan(&n); 3 * n\r", "666")
         press("111\r", "333", "In [")
         press("!echo $((4 * 111))\r", "444", "In [")
         press("\x04", "exit")
