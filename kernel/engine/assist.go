@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"go/token"
 	"go/types"
 	"maps"
 	"os"
@@ -22,6 +23,7 @@ import (
 type assistant struct {
 	mutex    sync.Mutex // held for the whole of a question
 	importer types.Importer
+	origins  sync.Map // the position of each variable's declaration
 	notebook atomic.Pointer[assist.Notebook]
 }
 
@@ -30,6 +32,11 @@ func (e *Engine) publish(columns assist.Columns) {
 	e.assistant.notebook.Store(&assist.Notebook{
 		Catalog: e.catalog.Fork(e.assistant.importer), World: e.world, Columns: columns,
 		Code: func(file string) string { return e.source(file).Code },
+		Origin: func(variable string) token.Position {
+			found, _ := e.assistant.origins.Load(variable)
+			at, _ := found.(token.Position)
+			return at
+		},
 		Manual: func(path string) manual.Package {
 			documented, _ := manual.Read(e.config.Kit.Dir, path) // without it there is still the signature
 			return documented
@@ -57,8 +64,10 @@ func (e *Engine) publishTables() {
 	e.publish(columns)
 }
 
-// publishTable is for a variable that the running cell has just made.
-func (e *Engine) publishTable(slot string, pointer reflect.Value) {
+// publishVariable is for the nth variable of the running cell, which has just been made.
+func (e *Engine) publishVariable(current *execution, n int, pointer reflect.Value) {
+	slot := current.slots[n]
+	e.assistant.origins.Store(variableOf(slot), current.change.Run.Fset.Position(current.change.Defines[n].Variable.Pos()))
 	found := assist.Columns{}
 	if found.Note(variableOf(slot), pointer.Elem(), false); len(found) > 0 {
 		columns := maps.Clone(e.columns())

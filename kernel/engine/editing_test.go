@@ -54,6 +54,7 @@ func weber(l, background float64) float64 { return (l - background) / background
 func Example_weber() { weber(75, 50) }
 
 probe, maximal, σ := Probe{}, 1, 0.5
+// trials is the pilot.
 trials := table.New(table.Texts("observer", "a"), table.Numbers("rating", 1), table.Numbers("rt", 2), table.Numbers("age (y)", 3))
 study := struct{ Scenes *table.Table }{table.New(table.Numbers("scene", 1))}
 grouped := trials.GroupBy("observer")
@@ -125,7 +126,7 @@ func TestHelp(t *testing.T) {
 		{"stat.Correlation", "func stat.Correlation(x []float64", "weighted correlation", "Example:"},
 		{"weber(1, ", "func weber(l float64, background float64) float64", "weber is the contrast of a patch\non its background.", "weber(75, 50)"},
 		{"probe.Brighter", "func (*Probe).Brighter() *Probe", "doubles the gain"}, {"probe.gain", "gain float64", "gain scales it."},
-		{"Probe", "type Probe struct {", "patch of light", "Brighter"}, {"trials", "var trials *table.Table", "observer, rating"}, {"max", "var max int"},
+		{"Probe", "type Probe struct {", "patch of light", "Brighter"}, {"trials", "var trials *table.Table", "is the pilot", "observer, rating"}, {"max", "var max int"},
 		{"// fresh is new.\nfunc fresh(x int) {}\nfresh(", "func fresh(x int)", "fresh is new."},
 		{"math.Pi", "const math.Pi float = 3.14159"}, {"strings", "package strings", "UTF-8", "Repeat"}, {"strings.", "package strings"},
 		{"new(http.Server).ReadTimeout", "maximum duration"}, {"os.Stdout.Close", "Close closes"}, {"io.Reader", "interface"},

@@ -119,7 +119,7 @@ func (e *Engine) define(n int, pointer any) {
 	e.variables[current.slots[n]] = reflect.ValueOf(pointer)
 	e.mutex.Unlock()
 	e.setSlot(current.slots[n], abi.Data(pointer))
-	e.publishTable(current.slots[n], reflect.ValueOf(pointer))
+	e.publishVariable(current, n, reflect.ValueOf(pointer))
 	if current.change.Staged {
 		change, err := e.catalog.Advance(e.world, current.change.Defines[n])
 		if change != nil && err == nil {

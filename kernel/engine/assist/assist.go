@@ -3,6 +3,7 @@
 package assist
 
 import (
+	"go/token"
 	"strings"
 
 	"github.com/sheen-lab/sheen/kernel/engine/scope"
@@ -18,6 +19,8 @@ type Notebook struct {
 	Columns Columns
 	// Code returns the cell that has a file name.
 	Code func(file string) string
+	// Origin returns where a variable of an earlier cell was declared.
+	Origin func(variable string) token.Position
 	// Manual returns what is written about a package, which may be nothing.
 	Manual func(path string) manual.Package
 }

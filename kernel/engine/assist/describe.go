@@ -70,11 +70,14 @@ func (n Notebook) packageHelp(pkg *types.Package) string {
 
 func (q *question) ownHelp(site *scope.Site, object types.Object, detail bool) string {
 	at := site.Fset.Position(object.Pos())
+	name := source.StripSuffixes(object.Name())
+	if !strings.HasPrefix(at.Filename, source.FilePrefix) && site.Global(object) {
+		at = q.Origin(name)
+	}
 	code := q.Code(at.Filename)
 	if at.Filename == source.FileName(q.mended) {
 		code = q.mended
 	}
-	name := source.StripSuffixes(object.Name())
 	text := func(declared string) string {
 		if decl := site.Declaration(declared); decl != nil {
 			return q.Catalog.Readable(decl.Plain())
