@@ -123,7 +123,8 @@ step_neon() {
 }
 
 step_doctor() {
-	installed sheen doctor
+	installed sheen doctor | tee "$work/doctor.log"
+	[[ $(uname -sm) != "Linux x86_64" ]] || grep -q '^ok  *linking  *thin$' "$work/doctor.log" || fail "thin linking is off"
 }
 
 step_cells() {
@@ -156,7 +157,15 @@ step_bench() {
 }
 
 step_distribution() {
-	go test -tags distribution -count 1 -timeout 20m -run GoDistribution ./kernel/engine
+	local link
+	for link in thin plugin; do
+		SHEEN_LINK=$link go test -tags distribution -count 1 -timeout 20m -run GoDistribution ./kernel/engine
+	done
+}
+
+# The benchmark fails by itself if it misses a target.
+step_declarations() {
+	go test -run '^$' -bench Declarations -benchtime 1x ./kernel/engine
 }
 
 step_loops() {

@@ -56,7 +56,7 @@ func TestCompileErrorsChangeNothing(t *testing.T) {
 		{"x = 5\nfunc g() int {\n\treturn math.Sqrt(2)\n}", "cell #, line 3, column 9: cannot use math.Sqrt(2)"},
 		{"x = 5\nif x > 1 {", "cell #, line 2, column 10: this { is never closed"},
 		{"x = 5 +", "cell #, line 1"},
-		{"import \"example.com/none\"", "cell #, line 1, column 8: package \"example.com/none\" is not part of this install"},
+		{"import \"internal/abi\"", "cell #, line 1, column 8: package \"internal/abi\" is internal"},
 		{"mat.Det(nil)", `import "gonum.org/v1/gonum/mat"`},
 		{"y := must(3)", "must"},
 		{"ctx = nil", "cannot assign to ctx"},

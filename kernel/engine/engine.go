@@ -1,13 +1,14 @@
 // Package engine runs Go cells in this process, keeping their values.
 //
 // Each cell is split (source) and type-checked against the earlier ones (scope). If it is simple
-// it is interpreted (interpret); otherwise it is turned into a plugin (codegen, loader). Either
+// it is interpreted (interpret); otherwise it is compiled and loaded (codegen, loader). Either
 // way it runs under control, on the same real Go values. A process has at most one Engine.
 package engine
 
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"reflect"
 	"runtime/debug"
 	"strings"
@@ -22,6 +23,7 @@ import (
 	"github.com/sheen-lab/sheen/kernel/engine/input"
 	"github.com/sheen-lab/sheen/kernel/engine/interpret"
 	"github.com/sheen-lab/sheen/kernel/engine/loader"
+	"github.com/sheen-lab/sheen/kernel/engine/modules"
 	"github.com/sheen-lab/sheen/kernel/engine/retype"
 	"github.com/sheen-lab/sheen/kernel/engine/scope"
 	"github.com/sheen-lab/sheen/kernel/engine/shell"
@@ -52,10 +54,11 @@ type Engine struct {
 	config  Config
 	catalog *scope.Catalog
 	loader  *loader.Loader
+	modules *modules.Importer
 	slots   *codegen.Slots
 	world   *scope.World
 	program *codegen.Program
-	// loaded holds every function and witness ever loaded, by version.
+	// loaded holds every function, witness and cell's statements ever loaded, by version.
 	loaded map[string]any
 	// witnesses holds the present runtime type of each of the program's witnesses.
 	witnesses  map[string]reflect.Type
@@ -79,12 +82,14 @@ func New(config Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	config.Kit.Additions = filepath.Join(config.Dir, "additions")
 	e := &Engine{
 		config: config, catalog: scope.NewCatalog(packages, config.Kit.Importer()), loader: loader.New(config.Kit, packages, config.Dir),
 		slots: codegen.NewSlots(), world: scope.NewWorld(),
 		loaded: map[string]any{}, witnesses: map[string]reflect.Type{}, variables: map[string]reflect.Value{}, cells: map[string]Source{},
 		lastRun: map[string]string{},
 	}
+	e.modules = modules.New(config.Kit, packages, e.loader, filepath.Join(config.Dir, "module"))
 	e.program = codegen.NewProgram(e.slots)
 	e.assistant.importer = config.Kit.Importer()
 	e.publish(assist.Columns{})
@@ -186,6 +191,9 @@ func (e *Engine) runGo(current *execution, parsed *source.Cell) *cell.Failure {
 // prepare makes a cell's declarations take effect, and returns its statements as a function, or
 // nil if it has none. If it fails, nothing has changed.
 func (e *Engine) prepare(ctx context.Context, parsed *source.Cell, current *execution) (body func(), err error) {
+	if err := e.importModules(ctx, parsed.Imports); err != nil {
+		return nil, err
+	}
 	change, err := e.catalog.Apply(e.world, parsed)
 	if err != nil {
 		return nil, err
@@ -224,9 +232,7 @@ func (e *Engine) prepare(ctx context.Context, parsed *source.Cell, current *exec
 	case script != nil:
 		return script.Run, nil
 	case extra != nil:
-		version := program.Version(extra[0].Key)
-		defer delete(e.loaded, version) // only declarations are kept for another run
-		return e.loaded[version].(func()), nil
+		return e.loaded[program.Version(extra[0].Key)].(func()), nil
 	}
 	return nil, nil
 }

@@ -1,12 +1,14 @@
 package engine
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"os"
 	"slices"
 	"strings"
 
+	"github.com/sheen-lab/sheen/kernel/engine/modules"
 	"github.com/sheen-lab/sheen/kernel/engine/scope"
 	"github.com/sheen-lab/sheen/kernel/engine/shell"
 	"github.com/sheen-lab/sheen/kernel/engine/source"
@@ -26,6 +28,8 @@ type Memory struct {
 	Variables []string
 	// Shell is what %cd and %env have left, if they were used.
 	Shell *shell.State
+	// Modules holds the imports that the kernel had to build.
+	Modules []modules.Import
 }
 
 // remember passes on the engine's memory if it differs from what was last passed on.
@@ -36,7 +40,7 @@ func (e *Engine) remember() {
 		return
 	}
 	e.remembered = e.world
-	memory := Memory{Declarations: e.world.Snapshot(), Cells: map[string]Source{}, Shell: e.shell}
+	memory := Memory{Declarations: e.world.Snapshot(), Cells: map[string]Source{}, Shell: e.shell, Modules: e.modules.History()}
 	for _, decl := range e.world.Decls {
 		memory.Cells[decl.Position.Filename] = e.source(decl.Position.Filename)
 	}
@@ -55,6 +59,11 @@ func (e *Engine) Restore(memory Memory) error {
 	if e.shell = memory.Shell; e.shell != nil {
 		if err := e.shell.Restore(); err != nil {
 			fmt.Fprintln(os.Stderr, "Note: the working folder could not be restored:", err)
+		}
+	}
+	for _, imported := range memory.Modules {
+		if err := e.importModule(context.Background(), imported); err != nil {
+			return err
 		}
 	}
 	change, err := e.catalog.Restore(memory.Declarations)

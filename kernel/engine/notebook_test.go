@@ -9,6 +9,7 @@ import (
 
 	"github.com/sheen-lab/sheen/kernel/cell"
 	"github.com/sheen-lab/sheen/kernel/internal/kittest"
+	"github.com/sheen-lab/sheen/kernel/kit"
 	"github.com/sheen-lab/sheen/kernel/supervisor"
 )
 
@@ -25,9 +26,14 @@ type notebook struct {
 
 func open(t testing.TB) *notebook {
 	t.Helper()
+	return openWith(t, kittest.Kit(t), t.TempDir())
+}
+
+func openWith(t testing.TB, k kit.Kit, dir string) *notebook {
+	t.Helper()
 	n := &notebook{t: t}
 	var err error
-	n.Supervisor, err = supervisor.Start(kittest.Kit(t), t.TempDir(), func(output cell.Output) {
+	n.Supervisor, err = supervisor.Start(k, dir, func(output cell.Output) {
 		n.mutex.Lock()
 		defer n.mutex.Unlock()
 		n.outputs = append(n.outputs, output)

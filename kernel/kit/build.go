@@ -1,8 +1,7 @@
 package kit
 
 import (
-	"bufio"
-	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -10,15 +9,20 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sheen-lab/sheen/kernel/manual"
 	"github.com/sheen-lab/sheen/stdlib/symbols"
 )
 
-const workerPackage = symbols.Module + "/kernel/worker"
+const (
+	workerPackage = symbols.Module + "/kernel/worker"
+	loaderPackage = symbols.Module + "/kernel/engine/loader"
+)
 
 // Every package is compiled twice: for the worker, and for the plugins that cells become. One set
 // would link, but a runtime compiled for plugins corrupts the heap under load (Go 1.26, with
@@ -30,13 +34,6 @@ const (
 
 // Progress is told how far a step has come. A total of 0 means that it is not known.
 type Progress = func(step string, done, total int)
-
-// listed is a package as `go list` describes it.
-type listed struct {
-	ImportPath, Name, Export string
-	GoFiles, Imports         []string
-	DepOnly                  bool
-}
 
 // Build builds the kit of the checkout in moduleDir into the empty folder dir. It may create dir.
 func Build(ctx context.Context, moduleDir, dir string, progress Progress) (Kit, error) {
@@ -54,7 +51,7 @@ func Build(ctx context.Context, moduleDir, dir string, progress Progress) (Kit, 
 		return Kit{}, err
 	}
 	compiled := 0
-	tick := func() {
+	tick := func(string) {
 		compiled++
 		progress("Compiling packages", min(compiled, 2*total), 2*total)
 	}
@@ -69,10 +66,14 @@ func Build(ctx context.Context, moduleDir, dir string, progress Progress) (Kit, 
 	var packages []Package
 	for i, archive := range archives {
 		progress("Copying packages", i+1, len(archives))
-		packages = append(packages, Package{archive.ImportPath, archive.Name, slices.Contains(bound, archive.ImportPath)})
+		packages = append(packages, archive.Package())
+		packages[i].Bound = slices.Contains(bound, archive.ImportPath)
 		if err := copyFile(archive.Export, k.Archive(archive.ImportPath), 0o644); err != nil {
 			return Kit{}, err
 		}
+	}
+	if err := k.copySource(moduleDir, archives); err != nil {
+		return Kit{}, err
 	}
 	if err := k.copyTools(ctx, moduleDir); err != nil {
 		return Kit{}, err
@@ -88,7 +89,31 @@ func Build(ctx context.Context, moduleDir, dir string, progress Progress) (Kit, 
 	if err != nil {
 		return Kit{}, err
 	}
-	return k, os.WriteFile(filepath.Join(dir, packageList), list, 0o644)
+	if err := os.WriteFile(filepath.Join(dir, packageList), list, 0o644); err != nil {
+		return Kit{}, err
+	}
+	progress("Testing thin linking", 0, 0)
+	return k, k.testThinLinking(ctx)
+}
+
+// testThinLinking records the first line of the worker's complaint, if it has one or crashes.
+func (k Kit) testThinLinking(ctx context.Context) error {
+	dir, err := os.MkdirTemp(k.Dir, "test-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	limited, cancel := context.WithTimeout(ctx, 5*time.Minute)
+	defer cancel()
+	output, err := exec.CommandContext(limited, k.Worker(), ThinTest, k.Dir, dir).CombinedOutput()
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	var complaint string
+	if err != nil {
+		complaint, _, _ = strings.Cut(cmp.Or(strings.TrimSpace(string(output)), err.Error()), "\n")
+	}
+	return os.WriteFile(filepath.Join(k.Dir, thinVerdict), []byte(complaint), 0o644)
 }
 
 // Fingerprint compiles the packages of the checkout in moduleDir, and returns a name that changes
@@ -108,7 +133,7 @@ func Fingerprint(ctx context.Context, moduleDir string) (string, error) {
 
 // boundPackages returns the packages that cells can import, and how many they and the worker need.
 func boundPackages(ctx context.Context, moduleDir string) (bound []string, total int, err error) {
-	all, err := list(ctx, moduleDir, nil, "-deps", "std", "./stdlib/...", workerPackage)
+	all, err := List(ctx, moduleDir, nil, "-deps", "std", "./stdlib/...", workerPackage)
 	for _, p := range all {
 		switch {
 		case p.ImportPath == symbols.Outside:
@@ -120,44 +145,35 @@ func boundPackages(ctx context.Context, moduleDir string) (bound []string, total
 	return bound, len(all), err
 }
 
-func compileArchives(ctx context.Context, moduleDir, mode string, bound []string, tick func()) ([]listed, error) {
-	flags := []string{"-trimpath", "-gcflags=all=-dwarf=false", mode, "-v", "-export", "-deps", workerPackage}
-	archives, err := list(ctx, moduleDir, tick, append(flags, bound...)...)
-	return slices.DeleteFunc(archives, func(p listed) bool { return p.Export == "" }), err
+func compileFlags(mode string) []string {
+	return []string{"-trimpath", "-gcflags=all=-dwarf=false", mode, "-v", "-export"}
 }
 
-// list runs `go list`, calling tick for each line that it logs.
-func list(ctx context.Context, moduleDir string, tick func(), args ...string) ([]listed, error) {
-	command := Go(ctx, moduleDir, append([]string{"list", "-json=ImportPath,Name,Export,GoFiles,Imports,DepOnly"}, args...)...)
-	var output bytes.Buffer
-	command.Stdout = &output
-	log, err := command.StderrPipe()
-	if err != nil {
-		return nil, err
-	}
-	if err := command.Start(); err != nil {
-		return nil, err
-	}
-	var complaints []string
-	for lines := bufio.NewScanner(log); lines.Scan(); {
-		if line := lines.Text(); strings.Contains(line, " ") && !strings.HasPrefix(line, "go: downloading") {
-			complaints = append(complaints, line)
-		} else if tick != nil {
-			tick()
+// ArchiveFlags make `go list` compile archives that fit a kit's.
+func ArchiveFlags() []string { return compileFlags(forCells) }
+
+func compileArchives(ctx context.Context, moduleDir, mode string, bound []string, log func(string)) ([]Listed, error) {
+	archives, err := List(ctx, moduleDir, log, slices.Concat(compileFlags(mode), []string{"-deps", workerPackage}, bound)...)
+	return slices.DeleteFunc(archives, func(p Listed) bool { return p.Export == "" }), err
+}
+
+// copySource keeps the source of sheen's libraries, for packages that import them to be built against.
+func (k Kit) copySource(moduleDir string, packages []Listed) error {
+	names := []string{"go.mod", "go.sum"}
+	for _, p := range packages {
+		if symbols.Ours(p.ImportPath) {
+			for _, file := range p.Files() {
+				names = append(names, filepath.Join(strings.TrimPrefix(p.ImportPath, symbols.Module), file))
+			}
 		}
 	}
-	if err := command.Wait(); err != nil {
-		return nil, fmt.Errorf("go list: %w\n%s", err, strings.Join(complaints, "\n"))
-	}
-	var packages []listed
-	for decoder := json.NewDecoder(&output); decoder.More(); {
-		var p listed
-		if err := decoder.Decode(&p); err != nil {
-			return nil, err
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if err := copyFile(filepath.Join(moduleDir, name), filepath.Join(k.Source(), name), 0o644); err != nil {
+			return err
 		}
-		packages = append(packages, p)
 	}
-	return packages, nil
+	return nil
 }
 
 func (k Kit) copyTools(ctx context.Context, moduleDir string) error {
@@ -173,7 +189,7 @@ func (k Kit) copyTools(ctx context.Context, moduleDir string) error {
 	return nil
 }
 
-func (k Kit) buildWorker(ctx context.Context, packages []Package, archives []listed) error {
+func (k Kit) buildWorker(ctx context.Context, packages []Package, archives []Listed) error {
 	dir, err := os.MkdirTemp(k.Dir, "build-")
 	if err != nil {
 		return err

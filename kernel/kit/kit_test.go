@@ -1,6 +1,7 @@
 package kit
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,6 +23,22 @@ func TestMissingCompilerNamesTheCure(t *testing.T) {
 func TestIncompleteKitIsRefused(t *testing.T) {
 	if _, err := Open(t.TempDir()); err == nil || !strings.Contains(err.Error(), "go run ./install") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestThinLinkingNeedsTheWorkerToPass(t *testing.T) {
+	t.Setenv("SHEEN_LINK", "")
+	for script, want := range map[string]string{"exit 0": "", "echo wrong sum; echo more; exit 1": "install: wrong sum", "kill -KILL $$": "killed"} {
+		k := Kit{Dir: t.TempDir()}
+		if k.ThinLinking() == nil {
+			t.Error("it is on before any test")
+		}
+		if err := errors.Join(os.WriteFile(k.Worker(), []byte("#!/bin/sh\n"+script), 0o700), k.testThinLinking(t.Context())); err != nil {
+			t.Fatal(err)
+		}
+		if err := k.ThinLinking(); (err == nil) != (want == "") || err != nil && !strings.HasSuffix(err.Error(), want) {
+			t.Errorf("after %q got %v, want %q", script, err, want)
+		}
 	}
 }
 

@@ -28,20 +28,27 @@ func (k Kit) workerSource(packages []Package) ([]byte, error) {
 		if !p.Bound {
 			continue
 		}
-		pkg, err := reader.Import(p.Path)
+		declaration, entries, err := TableSource(reader, p.Path, fmt.Sprint("p", i))
 		if err != nil {
 			return nil, err
 		}
-		alias := fmt.Sprint("p", i)
-		entries := tableEntries(pkg, alias)
-		if len(entries) == 0 {
-			alias = "_"
-		}
-		fmt.Fprintf(&imports, "import %s %q\n", alias, p.Path)
+		imports.WriteString(declaration)
 		fmt.Fprintf(&table, "%q: {\n%s},\n", p.Path, entries)
 	}
-	return fmt.Appendf(nil, "package main\nimport worker %q\nimport symbols %q\n%s\nvar table = symbols.Table{\n%s}\n"+
-		"func main() { worker.Main(table) }\n", workerPackage, symbols.Module+"/stdlib/symbols", &imports, &table), nil
+	return fmt.Appendf(nil, "package main\nimport worker %q\nimport loader %q\nimport symbols %q\n%s\nvar table = symbols.Table{\n%s}\n"+
+		"func main() { loader.TestIfAsked(); worker.Main(table) }\n", workerPackage, loaderPackage, symbols.Module+"/stdlib/symbols", &imports, &table), nil
+}
+
+// TableSource returns a declaration that imports a package as alias, and its elements in a table of symbols.
+func TableSource(reader types.Importer, path, alias string) (declaration string, entries []byte, err error) {
+	pkg, err := reader.Import(path)
+	if err != nil {
+		return "", nil, err
+	}
+	if entries = tableEntries(pkg, alias); len(entries) == 0 {
+		alias = "_"
+	}
+	return fmt.Sprintf("import %s %q\n", alias, path), entries, nil
 }
 
 func tableEntries(pkg *types.Package, alias string) []byte {

@@ -25,21 +25,32 @@ func (e *ToolError) Error() string { return e.Tool + ": " + e.Output }
 // Compile compiles a main package in dir, which holds a file named importcfg.
 func (k Kit) Compile(ctx context.Context, dir, source, object string, flags ...string) error {
 	flags = append(flags, "-p", "main", "-dwarf=false", "-trimpath", dir, "-importcfg", "importcfg", "-o", object, source)
-	return k.run(ctx, dir, "compile", flags...)
+	return run(ctx, dir, k.tool("compile"), flags...)
 }
 
 // Link links an object in dir, which holds a file named importcfg.
 func (k Kit) Link(ctx context.Context, dir, object, output string, flags ...string) error {
 	flags = append(flags, "-w", "-importcfg", "importcfg", "-extld", startCompiler, "-o", output, object)
-	err := k.run(ctx, dir, "link", flags...)
+	return runWithC(ctx, dir, k.tool("link"), flags...)
+}
+
+// Assemble makes a shared library of a file of the system's assembly in dir.
+func Assemble(ctx context.Context, dir, source, output string) error {
+	words := append(strings.Fields(startCompiler), "-shared", "-nostdlib", "-o", output, source)
+	return runWithC(ctx, dir, words[0], words[1:]...)
+}
+
+// runWithC runs a tool that needs the C compiler, which is the likeliest cause of a failure.
+func runWithC(ctx context.Context, dir, tool string, args ...string) error {
+	err := run(ctx, dir, tool, args...)
 	if err != nil && ctx.Err() == nil {
 		return cmp.Or(CheckCompiler(), err)
 	}
 	return err
 }
 
-func (k Kit) run(ctx context.Context, dir, tool string, args ...string) error {
-	command := exec.CommandContext(ctx, k.tool(tool), args...)
+func run(ctx context.Context, dir, tool string, args ...string) error {
+	command := exec.CommandContext(ctx, tool, args...)
 	command.Dir = dir
 	// Go's settings in the user's environment would make objects that do not fit the archives.
 	for _, setting := range startEnvironment {
@@ -53,7 +64,7 @@ func (k Kit) run(ctx context.Context, dir, tool string, args ...string) error {
 		return ctx.Err()
 	}
 	if err != nil {
-		return &ToolError{Tool: tool, Output: cmp.Or(strings.TrimSpace(string(output)), err.Error())}
+		return &ToolError{Tool: filepath.Base(tool), Output: cmp.Or(strings.TrimSpace(string(output)), err.Error())}
 	}
 	return nil
 }

@@ -35,6 +35,7 @@ func doctorCommand(start starter) *cobra.Command {
 		{"install", checkInstall},
 		{"C compiler", func(context.Context) (string, error) { return "works", kit.CheckCompiler() }},
 		{"cells", func(ctx context.Context) (string, error) { return checkCells(ctx, start) }},
+		{"linking", checkLinking},
 		{"kernelspec", checkKernelspec},
 		{"Jupyter", checkJupyter},
 		{"cache", checkCache},
@@ -82,6 +83,17 @@ func checkInstall(context.Context) (string, error) {
 	}
 	_, err = kit.Open(build.Kit())
 	return build.Program(), err
+}
+
+func checkLinking(context.Context) (string, error) {
+	build, err := setup.Running()
+	if err != nil {
+		return "", remark("not known until the install is mended")
+	}
+	if err := (kit.Kit{Dir: build.Kit()}).ThinLinking(); err != nil {
+		return "", remark("ordinary plugins, which take longer and use more memory\nThat is because " + err.Error())
+	}
+	return "thin", nil
 }
 
 func checkCells(ctx context.Context, start starter) (string, error) {

@@ -11,6 +11,7 @@ import (
 type Itab struct {
 	Interface, Type unsafe.Pointer
 	Hash            uint32
+	firstMethod     uintptr
 }
 
 // Words is the layout of an interface value.
@@ -25,6 +26,42 @@ func ItabAt(address uintptr) *Itab { return (*Itab)(Static(address)) }
 // FindItab returns the runtime's method table for two type descriptors, or nil if the type does
 // not implement the interface.
 func FindItab(inter, concrete unsafe.Pointer) *Itab { return getitab(inter, concrete, true) }
+
+// UnifyItab returns the address of the runtime's method table for the same types as the one that a
+// linker put at address. A table made at run time first gets what only a linker's has: the hash that
+// type switches read, and any method that was left out of the worker.
+func UnifyItab(address uintptr) uintptr {
+	linked := ItabAt(address)
+	first := FindItab(linked.Interface, linked.Type)
+	if first == nil {
+		return address
+	}
+	if first.Hash != linked.Hash {
+		count := TypeAt(linked.Interface).NumMethod()
+		copy(unsafe.Slice(&first.firstMethod, count), unsafe.Slice(&linked.firstMethod, count))
+		first.Hash = linked.Hash
+	}
+	return uintptr(unsafe.Pointer(first))
+}
+
+// FuncAt returns the function whose code is at an address, as the function type F.
+func FuncAt[F any](address uintptr) F {
+	closure := &address
+	return *(*F)(unsafe.Pointer(&closure))
+}
+
+// Initialize runs a package's initialisers, given the compiler's list of them, unless they have run.
+func Initialize(task unsafe.Pointer) {
+	const done = 2
+	list := (*struct{ state, count uint32 })(task)
+	if list.state == done {
+		return
+	}
+	for i := range uintptr(list.count) {
+		FuncAt[func()](*(*uintptr)(unsafe.Add(task, unsafe.Sizeof(*list)+i*unsafe.Sizeof(i))))()
+	}
+	list.state = done
+}
 
 // Data returns the second word of v: v itself, if it is a pointer or a function.
 func Data(v any) unsafe.Pointer { return (*Words)(unsafe.Pointer(&v)).Data }

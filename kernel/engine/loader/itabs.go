@@ -33,12 +33,8 @@ func unifyItabs(path, entryName string, entry uintptr) error {
 	base := entry - image.entry
 	replacements := map[uintptr]uintptr{}
 	for _, address := range words(base, image.itabs) {
-		own := abi.ItabAt(address)
-		if first := abi.FindItab(own.Interface, own.Type); first != nil && first != own {
-			if first.Hash != own.Hash { // tables made at run time lack what type switches read
-				first.Hash = own.Hash
-			}
-			replacements[address] = uintptr(unsafe.Pointer(first))
+		if first := abi.UnifyItab(address); first != address {
+			replacements[address] = first
 		}
 	}
 	if len(replacements) == 0 {

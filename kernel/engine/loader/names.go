@@ -1,51 +1,28 @@
 package loader
 
 import (
-	"bytes"
 	"encoding/binary"
-	"errors"
-	"os"
+	"strings"
 
+	"github.com/sheen-lab/sheen/kernel/engine/goobj"
 	"github.com/sheen-lab/sheen/kernel/engine/source"
-)
-
-// The layout of Go's object files, from cmd/internal/goobj.
-const (
-	objectMagic = "\x00go120ld"
-	offsetsAt   = len(objectMagic) + 8 + 4 // past the fingerprint and the flags
-	symbolSize  = 21
-
-	blockSymbols    = 3
-	blockReferences = 7
-	blockRelocIndex = 11
-	blockDataIndex  = 13
-	blockData       = 16
 )
 
 // restoreNames removes the engine's suffixes from the names that reflection reports. The symbols
 // keep theirs, so two versions of a type stay distinct though both print as the user wrote them.
 func restoreNames(path string) error {
-	file, err := os.ReadFile(path)
+	file, err := goobj.Edit(path)
 	if err != nil {
 		return err
 	}
-	start := bytes.Index(file, []byte(objectMagic))
-	if start < 0 {
-		return errors.New("the compiler wrote an object in an unknown format")
-	}
-	object := file[start:]
-	word := func(at int) int { return int(binary.LittleEndian.Uint32(object[at:])) }
-	block := func(n int) int { return word(offsetsAt + 4*n) }
-	for i := range (block(blockReferences) - block(blockSymbols)) / symbolSize {
-		symbol := block(blockSymbols) + i*symbolSize
-		name := object[word(symbol+4):][:word(symbol)]
-		relocs, data := block(blockRelocIndex)+4*i, block(blockDataIndex)+4*i
+	defer file.Close()
+	for _, symbol := range file.Definitions() {
 		// A name with a relocation is that of an unexported method, which reflection never shows.
-		if bytes.HasPrefix(name, []byte("type:.namedata.")) && word(relocs) == word(relocs+4) {
-			restoreName(object[block(blockData):][word(data):word(data+4)])
+		if strings.HasPrefix(symbol.Name(), "type:.namedata.") && len(symbol.Relocs()) == 0 {
+			restoreName(symbol.Data())
 		}
 	}
-	return os.WriteFile(path, file, 0o600)
+	return nil
 }
 
 // restoreName shortens in place a record of flags, length, name and perhaps a tag.

@@ -82,10 +82,6 @@ func (c *Catalog) exports(path, name string) bool {
 }
 
 func (c *Catalog) addImport(w *World, imported source.Import) error {
-	if !c.bound[imported.Path] {
-		return source.Errors{{Position: imported.Position, Message: fmt.Sprintf("package %q is not part of this install; "+
-			"cells can import the standard library (but for expvar and net/http/pprof), sheen's libraries, gonum, gonum/plot, gorgonia and tensor", imported.Path)}}
-	}
 	pkg, err := c.Import(imported.Path)
 	if err != nil {
 		return err

@@ -26,8 +26,8 @@ var (
 	aliasPattern  = regexp.MustCompile(Mark + `P([\pL\d_]+)`)
 
 	// Letters that look like the punctuation of import paths.
-	encodePath = strings.NewReplacer("/", "ᐟ", ".", "ᐧ", "-", "ᐨ")
-	decodePath = strings.NewReplacer("ᐟ", "/", "ᐧ", ".", "ᐨ", "-")
+	encodePath = strings.NewReplacer("/", "ᐟ", ".", "ᐧ", "-", "ᐨ", "~", "ᐢ", "+", "ᐩ")
+	decodePath = strings.NewReplacer("ᐟ", "/", "ᐧ", ".", "ᐨ", "-", "ᐢ", "~", "ᐩ", "+")
 )
 
 // Key returns a suffix for names, which depends only on parts.
