@@ -1,6 +1,7 @@
 package fig
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -9,10 +10,12 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/unicode/norm"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/recorder"
 
+	"github.com/sheen-lab/sheen/stdlib/fig/internal/raster"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -31,7 +34,7 @@ func (c *textCanvas) Pop()                  { c.origin, c.angle = vg.Point{}, 0 
 
 func (c *textCanvas) FillString(face font.Face, at vg.Point, text string) {
 	sin, cos := math.Sincos(c.angle)
-	width, above, below := face.Width(text), 0.73*face.Font.Size, -0.21*face.Font.Size
+	width, above, below := raster.TextWidth(face, text)-0.001, 0.73*face.Font.Size, -0.21*face.Font.Size
 	box := [4]vg.Point{{Y: below}, {X: width, Y: below}, {X: width, Y: above}, {Y: above}}
 	for i, corner := range box {
 		p := at.Add(corner)
@@ -78,7 +81,7 @@ func checkText(t *testing.T, name string, part Part) error {
 }
 
 func TestNoTextCollidesInTheGallery(t *testing.T) {
-	for name, part := range gallery() {
+	for name, part := range fullGallery() {
 		if err := checkText(t, name, part); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
@@ -147,11 +150,19 @@ func TestTicksAreRoundAndSayTheirValue(t *testing.T) {
 			t.Fatalf("%v to %v, log %v: %v, %v", s.from, s.to, s.log, r.ticks, err)
 		}
 		for _, tick := range r.ticks {
-			said, err := strconv.ParseFloat(strings.ReplaceAll(tick.Label, "−", "-"), 64)
+			said, err := strconv.ParseFloat(plainNumber(tick.Label), 64)
 			digits, _, _ := strings.Cut(strconv.FormatFloat(math.Abs(said), 'e', -1, 64), "e")
 			if err != nil || said != tick.Value || len(digits) > len("1.25") || said < s.from || said > s.to {
 				t.Fatalf("%v to %v, log %v: %v", s.from, s.to, s.log, r.ticks)
 			}
 		}
 	}
+}
+
+// plainNumber turns 2×10⁻⁵ into 2e-5.
+func plainNumber(label string) string {
+	if digits := strings.TrimRight(label, superscripts); digits != label {
+		label = cmp.Or(strings.TrimSuffix(strings.TrimSuffix(digits, "10"), "×"), "1") + "e" + norm.NFKC.String(label[len(digits):])
+	}
+	return strings.ReplaceAll(label, "−", "-")
 }

@@ -17,11 +17,16 @@ type chart struct {
 	layers []layer
 	axes   [2]axis
 	// measured is the direction in which means and bars extend.
-	measured       direction
-	facets, colors levels
-	inks           []color.NRGBA // for each of colors
-	dodge          dodge
-	panels         []*panel
+	measured        direction
+	facets          [2]levels
+	colors, markers levels
+	tones           *toneScale // nil without a colour bar
+	sizes           sizeScale
+	legend          [][]legendEntry
+	omitted         []string      // what could not be drawn
+	inks            []color.NRGBA // for each of colors
+	dodge           dodge
+	panels          []*panel
 }
 
 type axis struct {
@@ -30,54 +35,93 @@ type axis struct {
 	categories levels
 	// neverSlant is set where slanted labels would run into the panels of a short last row.
 	neverSlant bool
+	// A tiled axis is filled by the cells of a heat map. A downward one starts at the top.
+	tiled, downward bool
 }
 
 type panel struct {
-	title  string
-	shapes []shape
-	scales [2]scale
+	title, rowTitle string
+	facet           [2]int
+	shapes          []shape
+	scales          [2]scale
 }
 
-func newChart(f *Figure) (*chart, error) {
-	c := &chart{figure: f, measured: vertical, axes: [2]axis{{axisSettings: f.xAxis}, {axisSettings: f.yAxis}}}
-	if !slices.ContainsFunc(f.layers, func(l layer) bool { return l.role < annotation }) {
-		f = f.Points()
-	}
+// build works out the chart of a figure.
+func (c *chart) build(f *Figure) error {
+	f = new(*f.withDefaults())
+	c.figure, c.measured, c.axes = f, vertical, [2]axis{{axisSettings: f.xAxis}, {axisSettings: f.yAxis}}
 	for _, l := range f.layers {
 		l, err := f.inherit(l)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		c.layers = append(c.layers, l)
 	}
-	if err := c.chooseAxes(); err != nil {
-		return nil, err
+	if err := cmp.Or(c.chooseAxes(), c.chooseTones()); err != nil {
+		return err
 	}
 	data, err := c.readLayers()
 	if err != nil {
-		return nil, err
-	}
-	if c.inks, err = c.chooseInks(); err != nil {
-		return nil, err
+		return err
 	}
 	c.dodge = c.chooseDodge(data)
 	c.makePanels()
 	// Curves span the other shapes, so they come after them.
 	for _, curves := range []bool{false, true} {
+		if curves && !c.has(curve) && !c.has(identity) {
+			break
+		}
 		for i, l := range c.layers {
 			if (l.role >= curve) != curves {
 				continue
 			}
 			if err := c.sketchLayer(l, data[i]); err != nil {
-				return nil, err
+				return err
 			}
 		}
 		if err := c.fitScales(); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return c, nil
+	if c.tones != nil {
+		if err := c.fitTones(); err != nil {
+			return err
+		}
+	}
+	if err := c.applyInks(); err != nil {
+		return err
+	}
+	c.legend, f.caption = c.legendSections(), strings.TrimSpace(f.caption+"\n"+c.footnote())
+	return nil
 }
+
+// footnote says what the figure leaves out.
+func (c *chart) footnote() (text string) {
+	if len(c.omitted) > 0 {
+		text = "Not drawn: " + strings.Join(c.omitted, "; ") + ". "
+	}
+	if t := c.tones; t != nil && t.unfit > 0 {
+		look, reason := "Grey", "missing"
+		if c.has(heat) {
+			look = "White"
+		}
+		if t.log {
+			reason += ", or not above zero"
+		}
+		text += fmt.Sprintf("%s: %s is %s.", look, cmp.Or(t.column, "the value"), reason)
+	}
+	return text
+}
+
+func (c *chart) traits() traits {
+	return traits{
+		ramps: c.tones != nil, photographs: c.has(pictures),
+		simulated: slices.ContainsFunc(c.layers, func(l layer) bool { return l.data.Simulated() }),
+	}
+}
+
+// hasBodies reports whether categories have shapes that fill their width.
+func (c *chart) hasBodies() bool { return c.has(bars) || c.has(violins) || c.has(boxes) }
 
 func (c *chart) has(r role) bool {
 	return slices.ContainsFunc(c.layers, func(l layer) bool { return l.role == r })
@@ -88,40 +132,10 @@ func (c *chart) lead() layer {
 	return c.layers[slices.IndexFunc(c.layers, func(l layer) bool { return l.role < annotation })]
 }
 
-func (c *chart) chooseAxes() error {
-	lead := c.lead()
-	var kinds [2]table.Kind
-	for d, name := range []string{lead.x, lead.y} {
-		column, err := lead.data.Lookup(name)
-		if err != nil {
-			return err
-		}
-		kinds[d], c.axes[d].title = column.Kind(), name
-	}
-	x, y := &c.axes[horizontal], &c.axes[vertical]
-	// Booleans on the vertical axis count as 0 and 1, so that their means are proportions.
-	y.categorical = kinds[vertical] == table.Text
-	x.categorical = x.categorical || kinds[horizontal] == table.Text || !y.categorical && (kinds[horizontal] == table.Bool || c.has(bars))
-	if y.categorical {
-		c.measured = horizontal
-	}
-	for d := range c.axes {
-		a := &c.axes[d]
-		a.free = a.free && !a.categorical
-		if a.label != nil {
-			a.title = *a.label
-		}
-		if err := a.check(); err != nil {
-			return fmt.Errorf("the %v axis %w", direction(d), err)
-		}
-	}
-	return nil
-}
-
 func (c *chart) readLayers() ([][]series, error) {
 	data := make([][]series, len(c.layers))
 	for i, l := range c.layers {
-		if l.role > guideOfRows {
+		if l.role > guideOfRows || l.matrix != nil {
 			continue
 		}
 		var err error
@@ -131,16 +145,19 @@ func (c *chart) readLayers() ([][]series, error) {
 	}
 	for i, l := range c.layers {
 		if l.role > guideOfRows {
-			data[i] = []series{{seriesKey: seriesKey{facet: everyFacet, color: c.namedColor(l)}}}
+			data[i] = []series{{facet: [2]int{everyFacet, everyFacet}, color: c.namedColor(l)}}
 		}
 	}
 	categories := max(len(c.axes[horizontal].categories.names), len(c.axes[vertical].categories.names))
+	facets := len(c.facets[horizontal].names) * max(1, len(c.facets[vertical].names))
 	switch {
-	case len(c.colors.names) > maxColors:
+	case len(c.markers.names) > markerCount:
+		return nil, fmt.Errorf("there would be %d shapes, and the limit is %d", len(c.markers.names), markerCount)
+	case len(c.colors.names) > maxColors && c.tones == nil:
 		return nil, fmt.Errorf("there would be %d colours, and the limit is %d; Group separates lines without colouring them", len(c.colors.names), maxColors)
-	case len(c.facets.names) > maxFacets:
-		return nil, fmt.Errorf("there would be %d facets, and the limit is %d", len(c.facets.names), maxFacets)
-	case categories > maxCategories:
+	case facets > maxFacets:
+		return nil, fmt.Errorf("there would be %d facets, and the limit is %d", facets, maxFacets)
+	case categories > maxCategories && c.lead().role != heat:
 		return nil, fmt.Errorf("an axis would have %d categories, and the limit is %d; are numbers stored as text?", categories, maxCategories)
 	case c.figure.facetColumns < 0:
 		return nil, fmt.Errorf("Columns(%d) is negative", c.figure.facetColumns)
@@ -149,14 +166,26 @@ func (c *chart) readLayers() ([][]series, error) {
 }
 
 func (c *chart) makePanels() {
-	for _, name := range c.facets.names {
-		if !c.explainsItself(c.figure.facet) {
-			name = c.figure.facet + " " + name
+	title := func(d direction, level int) string {
+		switch column := c.figure.facets[d]; {
+		case len(c.facets[d].names) == 0:
+			return ""
+		case c.explainsItself(column):
+			return c.facets[d].names[level]
+		default:
+			return column + " " + c.facets[d].names[level]
 		}
-		c.panels = append(c.panels, &panel{title: name})
 	}
-	if c.panels == nil {
-		c.panels = []*panel{{}}
+	across := max(1, len(c.facets[horizontal].names))
+	for i := range across * max(1, len(c.facets[vertical].names)) {
+		p := &panel{facet: [2]int{i % across, i / across}}
+		if i < across {
+			p.title = title(horizontal, i)
+		}
+		if i%across == across-1 {
+			p.rowTitle = title(vertical, i/across)
+		}
+		c.panels = append(c.panels, p)
 	}
 	columns, rows := c.grid()
 	c.axes[horizontal].neverSlant = len(c.panels) < columns*rows
@@ -168,17 +197,17 @@ func (c *chart) explainsItself(name string) bool {
 	return err != nil || column.Kind() == table.Text && strings.Trim(column.Text(0), "0123456789") != ""
 }
 
-func (c *chart) sketchLayer(l layer, all []series) error {
-	for facet, p := range c.panels {
-		s := sketch{chart: c, layer: l, panel: p}
+func (c *chart) sketchLayer(l layer, all []series) (err error) {
+	s := sketch{chart: c, layer: l, all: all}
+	if s.ink, err = l.ink(); err != nil {
+		return err
+	}
+	for _, p := range c.panels {
+		s.panel, s.series = p, nil
 		for _, candidate := range all {
-			if candidate.facet == facet || candidate.facet == everyFacet {
+			if across, down := candidate.facet[0], candidate.facet[1]; (across == p.facet[0] || across == everyFacet) && (down == p.facet[1] || down == everyFacet) {
 				s.series = append(s.series, candidate)
 			}
-		}
-		var err error
-		if s.ink, err = l.ink(); err != nil {
-			return err
 		}
 		if err := l.mark(&s); err != nil {
 			if p.title != "" {
@@ -187,69 +216,20 @@ func (c *chart) sketchLayer(l layer, all []series) error {
 			return err
 		}
 	}
+	c.note(s.belowZero, "value", "at or below zero on a logarithmic axis")
+	c.note(s.outside, "value", "outside the bins")
 	return nil
-}
-
-// A dodge puts the colours that share a category side by side.
-type dodge struct {
-	slots map[int]int // by colour
-	width float64     // of all slots together, as a part of the category's
-}
-
-func (c *chart) chooseDodge(data [][]series) dodge {
-	d := dodge{slots: map[int]int{}, width: 0.3}
-	if c.has(bars) || c.has(rawPoints) && !c.has(lines) {
-		d.width = 0.76
-	}
-	along := c.measured.other()
-	if !c.axes[along].categorical || !c.has(bars) && !c.has(means) && c.has(lines) {
-		return dodge{}
-	}
-	type place struct{ facet, category int }
-	firstColor, shared := map[place]int{}, false
-	var colors []int
-	for i, l := range c.layers {
-		for _, s := range data[i] {
-			if !l.role.readsXY() || s.color == noColor || l.name != "" && l.role != bars {
-				continue
-			}
-			colors = append(colors, s.color)
-			for _, r := range s.rows {
-				here := place{s.facet, int(r.point[along])}
-				firstColor[here] = cmp.Or(firstColor[here], s.color+1)
-				shared = shared || firstColor[here] != s.color+1
-			}
-		}
-	}
-	if shared {
-		slices.Sort(colors)
-		for slot, color := range slices.Compact(colors) {
-			d.slots[color] = slot
-		}
-	}
-	return d
-}
-
-// slot returns where a colour stands relative to its category, and how much room it has.
-func (d dodge) slot(color int) (offset, width float64) {
-	slot, ok := d.slots[color]
-	if !ok {
-		return 0, d.width
-	}
-	width = d.width / float64(len(d.slots))
-	return (float64(slot)+0.5)*width - d.width/2, width
 }
 
 func (c *chart) String() string {
 	text := cmp.Or(c.axes[vertical].title, c.lead().y) + " against " + cmp.Or(c.axes[horizontal].title, c.lead().x)
-	if len(c.colors.names) > 0 {
+	if c.tones != nil {
+		text += ", coloured by " + cmp.Or(c.tones.title, "value")
+	} else if len(c.colors.names) > 0 {
 		text += ", showing " + strings.Join(c.colors.names, ", ")
 	}
 	if len(c.panels) > 1 {
-		text += fmt.Sprintf(", in %d panels by %s", len(c.panels), c.figure.facet)
+		text += fmt.Sprintf(", in %d panels by %s", len(c.panels), strings.TrimPrefix(c.figure.facets[vertical]+" and "+c.figure.facets[horizontal], " and "))
 	}
-	if c.letter != "" {
-		return "(" + c.letter + ") " + c.figure.describe(text)
-	}
-	return c.figure.describe(text)
+	return c.figure.describe(c.letter, strings.ReplaceAll(text, "\x00", "nothing"))
 }

@@ -8,10 +8,12 @@
 // figures together as lettered panels.
 //
 // A column of text or booleans makes an axis of categories, in order of first appearance. A mistake,
-// such as a misspelt column or a missing value, is an error when the figure is shown or saved.
+// such as a misspelt column, is an error when the figure is shown or saved. Rows that cannot be
+// drawn, such as those with a missing value, are counted in a note under the figure.
 package fig
 
 import (
+	"errors"
 	"maps"
 	"slices"
 
@@ -23,28 +25,32 @@ import (
 type Figure struct {
 	page
 	mapping
-	layers       []layer
-	xAxis, yAxis axisSettings
-	facet        string
-	facetColumns int
-	palette      map[string]string
-	legendTitle  string
-	noLegend     bool
+	layers                            []layer
+	xAxis, yAxis                      axisSettings
+	tones                             toneSettings
+	facets                            [2]string // the columns that vary across and down
+	facetColumns                      int
+	palette                           map[string]string
+	legendTitle                       string
+	noLegend, showValues, equalScales bool
+	mistake                           error
 }
 
 // A mapping says which columns of which table a layer draws.
 type mapping struct {
-	data                     *table.Table
-	x, y, color, group, unit string
+	data                                  *table.Table
+	x, y, color, shape, size, group, unit string
 }
 
 type axisSettings struct {
 	label                  *string
 	limits, ticks          []float64
+	names                  []string // of a matrix's rows or columns
 	log, free, categorical bool
 }
 
-// Of starts a figure of a table. Until it is given a layer of data, it draws [Figure.Points].
+// Of starts a figure of a table. Until it is given a layer of data, it draws [Figure.Points], or
+// a [Figure.Histogram] if only one axis has a column.
 func Of(data *table.Table) *Figure { return &Figure{mapping: mapping{data: data}} }
 
 func (f *Figure) with(change func(*Figure)) *Figure {
@@ -59,8 +65,15 @@ func (f *Figure) X(column string) *Figure { return f.with(func(f *Figure) { f.x 
 // Y puts a column on the vertical axis. Categories there make bars and intervals horizontal.
 func (f *Figure) Y(column string) *Figure { return f.with(func(f *Figure) { f.y = column }) }
 
-// Color gives each value of a column its own colour, line and summary. There may be up to 40.
+// Color gives each value of a column its own colour, line and summary. There may be up to 100.
+// Numbers with more than twelve values get a colour bar instead, as do any with [Figure.ColorMap].
 func (f *Figure) Color(column string) *Figure { return f.with(func(f *Figure) { f.color = column }) }
+
+// Shape gives each value of a column its own marker, line and summary. There may be up to seven.
+func (f *Figure) Shape(column string) *Figure { return f.with(func(f *Figure) { f.shape = column }) }
+
+// SizeBy makes the area of each point proportional to a column.
+func (f *Figure) SizeBy(column string) *Figure { return f.with(func(f *Figure) { f.size = column }) }
 
 // Group gives each value of a column its own line and summary, but not its own colour.
 func (f *Figure) Group(column string) *Figure { return f.with(func(f *Figure) { f.group = column }) }
@@ -70,7 +83,17 @@ func (f *Figure) Group(column string) *Figure { return f.with(func(f *Figure) { 
 func (f *Figure) Per(unit string) *Figure { return f.with(func(f *Figure) { f.unit = unit }) }
 
 // Facet draws a panel for each value of a column, up to 100, all on the same scales.
-func (f *Figure) Facet(column string) *Figure { return f.with(func(f *Figure) { f.facet = column }) }
+// Given two, it makes a grid with a row for each value of the first and a column for each of the second.
+func (f *Figure) Facet(column string, second ...string) *Figure {
+	return f.with(func(f *Figure) {
+		if f.facets = [2]string{horizontal: column}; len(second) > 0 {
+			f.facets = [2]string{horizontal: second[0], vertical: column}
+		}
+		if len(second) > 1 {
+			f.mistake = errors.New("Facet takes one or two columns")
+		}
+	})
+}
 
 // Columns sets how many facets stand side by side.
 func (f *Figure) Columns(count int) *Figure {
@@ -86,10 +109,10 @@ func (f *Figure) FreeY() *Figure { return f.with(func(f *Figure) { f.yAxis.free 
 // Categorical treats the numbers on the horizontal axis as evenly spaced categories.
 func (f *Figure) Categorical() *Figure { return f.with(func(f *Figure) { f.xAxis.categorical = true }) }
 
-// LogX makes the horizontal axis logarithmic. Every value on it must be above zero.
+// LogX makes the horizontal axis logarithmic. Values at or below zero still count in means.
 func (f *Figure) LogX() *Figure { return f.with(func(f *Figure) { f.xAxis.log = true }) }
 
-// LogY makes the vertical axis logarithmic. Every value on it must be above zero.
+// LogY makes the vertical axis logarithmic. Values at or below zero still count in means.
 func (f *Figure) LogY() *Figure { return f.with(func(f *Figure) { f.yAxis.log = true }) }
 
 // XLim sets the ends of the horizontal axis, which runs backwards if left is the greater. What lies
@@ -123,12 +146,39 @@ func (f *Figure) YLabel(text string) *Figure {
 	return f.with(func(f *Figure) { f.yAxis.label = &text })
 }
 
-// ColorLabel gives the legend a title.
+// EqualScales gives a unit the same length on both axes, as a map of dissimilarities needs.
+func (f *Figure) EqualScales() *Figure { return f.with(func(f *Figure) { f.equalScales = true }) }
+
+// ColorMap chooses the colours of the colour bar: "viridis", which is usual, "magma", "cividis",
+// "grey" or "diverging".
+func (f *Figure) ColorMap(name string) *Figure {
+	return f.with(func(f *Figure) { f.tones.colorMap = name })
+}
+
+// Diverging colours values blue below a centre and red above it, equally far each way. A heat map
+// whose values lie well to both sides of zero does so by itself.
+func (f *Figure) Diverging(centre float64) *Figure {
+	return f.with(func(f *Figure) { f.tones.centre = &centre })
+}
+
+// ColorLim sets the ends of the colour bar, and reverses it if from is the greater. Values beyond
+// an end take its colour, and the bar then ends in a point.
+func (f *Figure) ColorLim(from, to float64) *Figure {
+	return f.with(func(f *Figure) { f.tones.limits = []float64{from, to} })
+}
+
+// LogColor makes the colour bar logarithmic.
+func (f *Figure) LogColor() *Figure { return f.with(func(f *Figure) { f.tones.log = true }) }
+
+// ShowValues writes each cell's value in a heat map.
+func (f *Figure) ShowValues() *Figure { return f.with(func(f *Figure) { f.showValues = true }) }
+
+// ColorLabel gives the legend or colour bar a title.
 func (f *Figure) ColorLabel(text string) *Figure {
 	return f.with(func(f *Figure) { f.legendTitle = text })
 }
 
-// NoLegend removes the legend.
+// NoLegend removes the legend and the colour bar.
 func (f *Figure) NoLegend() *Figure { return f.with(func(f *Figure) { f.noLegend = true }) }
 
 // Palette fixes the colours of some values, so that they are the same in every figure. Colours are
@@ -148,6 +198,9 @@ func (f *Figure) Caption(text string) *Figure { return f.with(func(f *Figure) { 
 func (f *Figure) Size(width, height float64) *Figure {
 	return f.with(func(f *Figure) { f.width, f.height = width, height })
 }
+
+// Resolution sets the pixels an inch of a saved PNG, from 50 to 2,400. It is otherwise 300.
+func (f *Figure) Resolution(dpi float64) *Figure { return f.with(func(f *Figure) { f.dpi = dpi }) }
 
 // Display draws the figure for a notebook.
 func (f *Figure) Display() (display.Content, error) { return show(f) }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sheen-lab/sheen/stdlib/img"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -21,8 +22,8 @@ func ratings() *table.Table {
 
 func chartOf(t *testing.T, f *Figure) *chart {
 	t.Helper()
-	c, err := newChart(f)
-	if err != nil {
+	c := &chart{}
+	if err := c.build(f); err != nil {
 		t.Fatal(err)
 	}
 	return c
@@ -56,20 +57,23 @@ func TestShapesAgreeWithSumsDoneByHand(t *testing.T) {
 		kind   shapeKind
 		want   []point
 	}{
-		"means of trials":    {f.Means(), dotShape, []point{{0, 3.75}, {1, 5}}},
-		"means of observers": {f.Per("observer").Lines(), lineShape, []point{{0, 3}, {1, 5}}},
-		"observers' lines":   {f.Lines(Group("observer")), lineShape, []point{{0, 1}, {1, 2}, {0, 2}, {1, 5}, {0, 6}, {1, 8}}},
-		"sd":                 {f.MeanSD(Per("observer")), whiskerShape, both(math.Sqrt(7), 3)},
-		"sem":                {f.MeanSEM(Per("observer")), whiskerShape, both(math.Sqrt(7.0/3), math.Sqrt(3))},
-		"population sem":     {f.MeanSEM(Per("observer"), Population()), whiskerShape, both(math.Sqrt(14)/3, math.Sqrt(2))},
-		"ci":                 {f.MeanCI(Per("observer")), whiskerShape, both(t95*math.Sqrt(7.0/3), t95*math.Sqrt(3))},
-		"within":             {f.MeanCI(Within("observer"), Level(0.99)), whiskerShape, both(t99/math.Sqrt(6), t99/math.Sqrt(6))},
-		"one value":          {f.X("trial").MeanCI(), whiskerShape, nil},
-		"horizontal":         {f.X("rating").Y("gloss").Means(), dotShape, []point{{3.75, 0}, {5, 1}}},
-		"proportions":        {Of(ratings().Derive("high", "rating > 1")).X("gloss").Y("high").Means(), dotShape, []point{{0, 0.75}, {1, 1}}},
-		"errors":             {given.XError("e"), whiskerShape, []point{{0, 2}, {2, 2}, {97, 9}, {103, 9}}},
-		"band":               {given.YRange("e", "y", Band()), bandShape, []point{{1, 1}, {100, 3}, {100, 9}, {1, 2}}},
-		"fit to logarithms":  {given.LogX().Fit(), lineShape, []point{{1, 1.5}, {100, 8.5}}},
+		"means of trials":                     {f.Means(), dotShape, []point{{0, 3.75}, {1, 5}}},
+		"means of observers":                  {f.Per("observer").Lines(), lineShape, []point{{0, 3}, {1, 5}}},
+		"observers' lines":                    {f.Lines(Group("observer")), lineShape, []point{{0, 1}, {1, 2}, {0, 2}, {1, 5}, {0, 6}, {1, 8}}},
+		"sd":                                  {f.MeanSD(Per("observer")), whiskerShape, both(math.Sqrt(7), 3)},
+		"sem":                                 {f.MeanSEM(Per("observer")), whiskerShape, both(math.Sqrt(7.0/3), math.Sqrt(3))},
+		"population sem":                      {f.MeanSEM(Per("observer"), Population()), whiskerShape, both(math.Sqrt(14)/3, math.Sqrt(2))},
+		"ci":                                  {f.MeanCI(Per("observer")), whiskerShape, both(t95*math.Sqrt(7.0/3), t95*math.Sqrt(3))},
+		"within":                              {f.MeanCI(Within("observer"), Level(0.99)), whiskerShape, both(t99/math.Sqrt(6), t99/math.Sqrt(6))},
+		"one value":                           {f.X("trial").MeanCI(), whiskerShape, nil},
+		"horizontal":                          {f.X("rating").Y("gloss").Means(), dotShape, []point{{3.75, 0}, {5, 1}}},
+		"proportions":                         {Of(ratings().Derive("high", "rating > 1")).X("gloss").Y("high").Means(), dotShape, []point{{0, 0.75}, {1, 1}}},
+		"errors":                              {given.XError("e"), whiskerShape, []point{{0, 2}, {2, 2}, {97, 9}, {103, 9}}},
+		"band":                                {given.YRange("y", "x", Band()), bandShape, []point{{1, 2}, {10, 4}, {100, 9}, {100, 100}, {10, 10}, {1, 1}}},
+		"band with a hole":                    {given.YRange("e", "y", Band()), whiskerShape, []point{{1, 1}, {1, 2}, {100, 3}, {100, 9}}},
+		"path":                                {XY([]int{2, 1, 1}, []int{5, 6, 7}).Path(), lineShape, []point{{2, 5}, {1, 6}, {1, 7}}},
+		"zeros count in a mean on a log axis": {XY([]int{1, 1}, []int{0, 4}).Means().LogY(), dotShape, []point{{1, 2}}},
+		"fit to logarithms":                   {given.LogX().Fit(), lineShape, []point{{1, 1.5}, {100, 8.5}}},
 	} {
 		if got := pointsOf(chartOf(t, c.figure).panels[0], c.kind); !slices.EqualFunc(got, c.want, near) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
@@ -130,11 +134,28 @@ func TestMistakesAreExplained(t *testing.T) {
 		`nearest is "observer"`:       f.Facet("Observer"),
 		"table is nil":                Of(nil),
 		"no rows":                     Of(data.Head(0)).X("trial").Y("rating"),
-		"with X and Y":                Of(data).X("trial"),
-		"missing (NaN) in row 1":      Of(data.Derive("rating", "ifelse(trial == 2, NA, rating)")).X("trial").Y("rating"),
-		"+Inf in row 0":               Of(data.With("rating", math.Inf(1))).X("trial").Y("rating"),
-		"is 0 in row 0, but a log":    Of(data.Derive("rating", "rating - 1")).X("trial").Y("rating").LogY(),
-		"reaches y = -":               categories.MeanCI().LogY(),
+		"with X and Y":                Of(data),
+		`"rating" is infinite in 7`:   Of(data.With("rating", math.Inf(1))).X("trial").Y("rating"),
+		"no value is above zero":      Of(data.Derive("rating", "-rating")).X("trial").Y("rating").LogY(),
+		"reaches y = -1":              f.HLine(-1).LogY(),
+		"needs one column":            f.Histogram(),
+		"0 bins":                      Of(data).X("rating").Histogram(Bins(0)),
+		"edges do not rise":           Of(data).X("rating").Histogram(BinEdges(2, 1)),
+		"Bandwidth(0)":                categories.Violins(Bandwidth(0)),
+		"numbers for Color":           f.Heatmap(),
+		"not a colour map":            f.Color("rating").ColorMap("jet"),
+		"row 1 of the matrix":         Matrix([][]float64{{1}, {1, 2}}),
+		"2 names for":                 Matrix([][]float64{{1}}).Names([]string{"a", "b"}, nil),
+		"but 1 of y":                  XY([]int{1, 2}, []float32{1}),
+		"not a list":                  Values(3),
+		"201 shapes":                  many.Shape("n"),
+		"cannot be negative":          Of(data.With("e", -1)).X("trial").Y("rating").SizeBy("e"),
+		"2 images for 7 rows":         f.Images(swatchImages(2, 8)),
+		"3 labels for 2 images":       Images(swatchImages(2, 8)).Labels("a", "b", "c"),
+		"the same observer and gloss": Images(swatchImages(7, 8)).By(data, "observer", "gloss"),
+		"image 0: the image is nil":   Images([]*img.Image{nil}),
+		"Curve needs":                 f.Curve(3),
+		"Resolution(1)":               f.Resolution(1),
 		"text where numbers":          f.Points().Points(Y("gloss")),
 		"both categories":             categories.Y("observer").Bars(),
 		"x axis has categories":       categories.LogX(),
@@ -142,12 +163,12 @@ func TestMistakesAreExplained(t *testing.T) {
 		"limit or tick at NaN":        f.XLim(0, math.NaN()),
 		"every observer in every":     f.MeanCI(Within("observer")),
 		"two different values":        f.Color("trial").Fit(),
-		"curve is NaN":                f.Curve(func(x float64) float64 { return math.Log(x - 2) }),
+		"curve is NaN":                f.Curve(func(x float64) float64 { return math.Log(x - 20) }),
 		"negative error":              Of(data.With("e", -1)).X("trial").Y("rating").YError("e"),
 		"y = [NaN]":                   f.HLine(math.NaN()),
 		`"bleu" is not a colour`:      f.Points(Paint("bleu")),
 		"Level(95)":                   f.MeanCI(Level(95)),
-		"201 colours":                 many.Color("n"),
+		"201 colours":                 many.Color("n").Palette(map[string]string{}),
 		"201 facets":                  many.Facet("n"),
 		"201 categories":              many.Bars(),
 		"201 labels":                  many.Labels("n"),

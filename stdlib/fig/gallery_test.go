@@ -2,11 +2,13 @@ package fig
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 
 	"gonum.org/v1/plot/plotter"
 
+	"github.com/sheen-lab/sheen/stdlib/img"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -68,4 +70,71 @@ func gallery() map[string]Part {
 		"nested": Column(Row(lines.Lines(Group("observer")).MeanCI().Lines(), lines.Categorical().Lines().MeanSEM(), lines.MeanCI(Band()).LogY()),
 			Row(Of(errors).X("rmse").Y("model").Bars().Points().MeanCI().VLine(0.2), scatter.Add(plotter.NewGrid()))).Title("A layout of layouts"),
 	}
+}
+
+// swatchImages returns shaded balls of different colours.
+func swatchImages(count, side int) []*img.Image {
+	images := make([]*img.Image, count)
+	for i := range images {
+		images[i] = img.New(side, side, 3, img.SRGB)
+		for k := range images[i].Pix {
+			x, y := float64(k/3%side)/float64(side)-0.4, float64(k/3/side)/float64(side)-0.4
+			images[i].Pix[k] = float32(math.Exp(-8*(x*x+y*y)) * (0.7 + 0.3*math.Sin(float64(i*(1+k%3)))))
+		}
+	}
+	return images
+}
+
+type fittedResult struct{ curve *table.Table }
+
+func (r fittedResult) Curve() *table.Table { return r.curve }
+
+func dissimilarities(count int) [][]float64 {
+	random, rows := rand.New(rand.NewPCG(3, 4)), make([][]float64, count)
+	for i := range rows {
+		rows[i] = make([]float64, count)
+		for j := range i {
+			rows[i][j] = 0.3 + 0.2*math.Abs(float64(3*i/count-3*j/count)) + 0.2*random.Float64()
+			rows[j][i] = rows[i][j]
+		}
+	}
+	return rows
+}
+
+// fullGallery adds distributions, heat maps, images and awkward data.
+func fullGallery() map[string]Part {
+	gloss := table.New(table.Texts("gloss", "matte", "glossy"))
+	trials := noisy(counting("trial", 60).Cross(gloss).Cross(table.New(table.Texts("light", "beach", "forest", "studio")))).
+		Derive("time", `exp(0.3*noise + ifelse(gloss == "matte", 0, 0.4))`, "relief", "trial/20", "block", "1 + floor(trial/31)")
+	times := Of(trials).X("light").Y("time").Color("gloss")
+	cloud := noisy(counting("n", 4000)).Derive("angle", "n/400", "u", "angle*cos(angle) + 0.4*noise", "v", "angle*sin(angle) + 0.5*sin(7*n)")
+	few := noisy(counting("n", 15).Cross(gloss)).Derive("size", "n*n")
+	grid := noisy(counting("layer", 6).Cross(table.New(table.Texts("cue", "Coverage", "Sharpness", "Contrast", "Skewness")))).Derive("r", "noise/3")
+	var blocks, names []string
+	for i := range 300 {
+		blocks, names = append(blocks, []string{"matte", "satin", "glossy"}[i/100]), append(names, fmt.Sprint("image ", i))
+	}
+	fifty := noisy(table.New(table.Texts("name", names[:50]...)).Cross(counting("step", 8)))
+	curve := gloss.Cross(counting("step", 61).Derive("relief", "(step - 1)/20")).Select("gloss", "relief").
+		Derive("time", `ifelse(gloss == "matte", 1, 1.5) + 0.1*sin(2*relief)`, "low", "time - 0.1", "high", "time + 0.1")
+	holes := table.New(table.Numbers("contrast", 1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 1, 0), table.Numbers("d′", -1, 2, math.NaN(), 3, math.Inf(1), 4, 5, 1))
+	balls := Images(swatchImages(12, 32)).By(gloss.Cross(counting("relief", 6)), "gloss", "relief")
+	heat := Of(grid).X("layer").Y("cue").Color("r").Heatmap()
+	parts := map[string]Part{
+		"distributions": Grid(3, Of(trials).X("time"), Of(trials).X("time").Color("gloss").Histogram().Density(), Of(trials).X("light").Color("gloss"),
+			times.Violins(), times.Boxes().LogY(), times.X("time").Y("gloss").Violins().Boxes()),
+		"mappings": Grid(2, Of(cloud).X("u").Y("v").Color("angle").EqualScales(), Of(few).X("n").Y("noise").Color("gloss").Shape("gloss").SizeBy("size"),
+			Of(trials).X("relief").Y("time").Color("gloss").Curve(fittedResult{curve}), Of(few).X("n").Y("noise").Shape("gloss").Points().Fit(Band())),
+		"heat": Grid(2, heat.ShowValues(), Matrix(dissimilarities(300)).Names(blocks, blocks).ColorLabel("1 − r"),
+			Matrix(dissimilarities(100)).ColorMap("magma").ColorLim(0.2, 0.7), Matrix(dissimilarities(300)).Names(names, names).ColorMap("grey")),
+		"two facets": Of(trials).X("relief").Y("time").Color("noise").Facet("gloss", "light").Points().Fit(),
+		"images": Column(balls.Title("Stimuli"), Row(Of(cloud.Head(1500)).X("u").Y("v").Color("angle").Images(swatchImages(1500, 8)),
+			Images(swatchImages(4, 64)).Columns(2).Labels("a long label under an image", "b", "c", "d")).Shares(2, 1)),
+		"awkward": Grid(3, Of(holes).X("contrast").Y("d′").LogX().Lines().Points().XLabel("Luminance (cd m⁻²), σ₁"), XY([]int{3}, []int{4}), Values([]int{5, 5, 5}),
+			Values([]float64{1, 3, 2, 5}).Lines(), Values([]float64{2, 2}).Violins(), Of(trials).X("time").LogX().LogY()),
+		"fifty": Column(Of(fifty).X("name").Y("noise").Violins(), Of(fifty).X("step").Y("noise").Color("name")),
+		"dense": Row(Of(noisy(counting("n", 100_000))).X("n").Y("noise"), Of(noisy(counting("n", 100_000)).Derive("y", "sin(n/5000) + noise/9")).X("n").Y("y").Lines()),
+	}
+	maps.Copy(parts, gallery())
+	return parts
 }

@@ -1,10 +1,13 @@
 package fig
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
 	"gonum.org/v1/plot"
+
+	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
 // A layer is one kind of mark with its options.
@@ -16,6 +19,17 @@ type layer struct {
 	// numbers and text name the columns that the mark reads besides x and y.
 	numbers []string
 	text    string
+	// A fitted layer draws a result's curves, which keys tell apart.
+	fitted  bool
+	keys    []string
+	matrix  *cells
+	album   album
+	mistake error
+
+	bins                *int
+	binWidth, bandwidth *float64
+	edges               []float64
+	normalized          bool
 
 	paint, name                      string
 	within, population, band, dashed bool
@@ -30,6 +44,12 @@ const (
 	bars
 	means
 	lines
+	trend
+	distribution // of one column
+	violins
+	boxes
+	heat
+	pictures
 	annotation // of rows, such as labels and given intervals
 	// The roles from here on do not read the x and y columns.
 	guideOfRows
@@ -64,7 +84,52 @@ func (f *Figure) Lines(options ...Option) *Figure {
 	return f.add(layer{role: lines, mark: markLines}, options)
 }
 
-// Bars draws a bar from zero to the mean of each category.
+// Path joins the rows in their order, without averaging: for a trajectory or an ROC curve.
+func (f *Figure) Path(options ...Option) *Figure {
+	return f.add(layer{role: lines, mark: markPath}, options)
+}
+
+// Histogram counts the values of the figure's one column, in bins that all colours and facets
+// share. A bin includes its lower edge, and the last also its upper one. Categories get a bar each.
+//
+// Unless [Bins], [BinWidth] or [BinEdges] says otherwise, the bins are those of NumPy's "auto",
+// up to 200: the narrower of Sturges's and of Freedman and Diaconis's. Whole numbers get a bin each
+// if they span at most 30, and otherwise bins of a whole width.
+func (f *Figure) Histogram(options ...Option) *Figure {
+	return f.add(layer{role: distribution, mark: markHistogram}, options)
+}
+
+// Density draws a Gaussian kernel estimate of the density of the figure's one column. Unless
+// [Bandwidth] is given, the kernel's standard deviation is Scott's sd × n^(−1/5), as in SciPy.
+func (f *Figure) Density(options ...Option) *Figure {
+	return f.add(layer{role: distribution, mark: markDensity, normalized: true}, options)
+}
+
+// Violins draws each category's [Figure.Density] across the range of its values, all equally wide.
+// Without points, boxes or means, it marks the median and quartiles.
+func (f *Figure) Violins(options ...Option) *Figure {
+	return f.add(layer{role: violins, mark: markViolins}, options)
+}
+
+// Boxes draws each category's median and quartiles, with whiskers to the last values within 1.5
+// interquartile ranges of the box, and dots beyond. On a logarithmic axis these are of the logarithms.
+func (f *Figure) Boxes(options ...Option) *Figure {
+	return f.add(layer{role: boxes, mark: markBoxes}, options)
+}
+
+// Heatmap fills a cell for each x and y by the mean of the colour column. See also [Matrix].
+func (f *Figure) Heatmap(options ...Option) *Figure {
+	return f.add(layer{role: heat, mark: markHeat}, options)
+}
+
+// Images draws each row's image at its point, framed in its colour. The images are given as for
+// [Images], one for each row. A row whose image would touch an earlier one is drawn as a dot.
+func (f *Figure) Images(images any, options ...Option) *Figure {
+	a, err := albumOf(images)
+	return f.add(layer{role: pictures, mark: markPictures, album: a, mistake: err}, options)
+}
+
+// Bars draws a bar from zero to the mean of each category, or to its count if it is the only column.
 func (f *Figure) Bars(options ...Option) *Figure {
 	return f.add(layer{role: bars, mark: markBars}, options)
 }
@@ -111,14 +176,26 @@ func (f *Figure) YRange(low, high string, options ...Option) *Figure {
 }
 
 // Fit draws the least-squares line of y on x for each colour and group. On a logarithmic axis it
-// is fitted to the logarithms, so that it is straight.
+// is fitted to the logarithms, so that it is straight. [Band] adds the confidence band of the line.
 func (f *Figure) Fit(options ...Option) *Figure {
-	return f.add(layer{role: lines, mark: markFit}, options)
+	return f.add(layer{role: trend, mark: markFit}, options)
 }
 
-// Curve draws y = function(x) across the data. For a curve that is a table, give [From] to [Figure.Lines].
-func (f *Figure) Curve(function func(float64) float64, options ...Option) *Figure {
-	return f.add(layer{role: curve, mark: markCurve(function)}, options)
+// Curve draws a func(float64) float64 across the data, or the curves of a fitted result: any value
+// with a method Curve() *table.Table. That table's columns are any keys, x, y, and then "low" and
+// "high" if there is a band. A function is not drawn where it is NaN or infinite.
+func (f *Figure) Curve(of any, options ...Option) *Figure {
+	l := layer{role: curve, mistake: fmt.Errorf("Curve needs a func(float64) float64 or a result with a Curve method, not a nil or a %T", of)}
+	if function, ok := of.(func(float64) float64); ok && function != nil {
+		l = layer{role: curve, mark: markCurve(function)}
+	} else if result, ok := of.(interface{ Curve() *table.Table }); ok && !isNil(of) {
+		l = layer{role: trend, mark: markFitted, fitted: true}
+		l.mistake = table.Try(func() error {
+			l.data = result.Curve()
+			return nil
+		})
+	}
+	return f.add(l, options)
 }
 
 // Identity draws the line y = x. Unless they have limits, both axes get the same range.

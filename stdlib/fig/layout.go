@@ -1,6 +1,7 @@
 package fig
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,7 +15,7 @@ import (
 
 const gutter vg.Length = 10
 
-// A Part is a [*Figure] or a [*Layout].
+// A Part is a [*Figure], an [*ImageGrid] or a [*Layout].
 type Part interface {
 	display.Displayer
 	settings() page
@@ -26,27 +27,23 @@ type Part interface {
 type Layout struct {
 	page
 	parts   []Part
-	along   direction
+	columns int
 	weights []float64
 	mistake error
 }
 
 // Row puts figures or layouts side by side, with their panels level.
-func Row(parts ...Part) *Layout { return &Layout{parts: slices.Clone(parts), along: horizontal} }
+func Row(parts ...Part) *Layout { return &Layout{parts: slices.Clone(parts), columns: len(parts)} }
 
 // Column puts figures or layouts one above another.
-func Column(parts ...Part) *Layout { return &Layout{parts: slices.Clone(parts), along: vertical} }
+func Column(parts ...Part) *Layout { return &Layout{parts: slices.Clone(parts), columns: 1} }
 
-// Grid puts figures in rows of the given number.
+// Grid puts figures in rows of the given number, lined up both ways.
 func Grid(columns int, parts ...Part) *Layout {
 	if columns < 1 {
 		return &Layout{mistake: fmt.Errorf("a grid cannot have %d columns", columns)}
 	}
-	grid := Column()
-	for row := range slices.Chunk(parts, columns) {
-		grid.parts = append(grid.parts, Row(row...).Shares(slices.Repeat([]float64{1}, min(columns, len(parts)))...))
-	}
-	return grid
+	return &Layout{parts: slices.Clone(parts), columns: min(columns, len(parts))}
 }
 
 func (l *Layout) with(change func(*Layout)) *Layout {
@@ -55,7 +52,7 @@ func (l *Layout) with(change func(*Layout)) *Layout {
 	return &changed
 }
 
-// Shares divides a row's width, or a column's height, among its parts in these proportions.
+// Shares divides the width of a row or grid, or a column's height, among its parts in these proportions.
 // Shares beyond the last part are left empty.
 func (l *Layout) Shares(weights ...float64) *Layout {
 	return l.with(func(l *Layout) { l.weights = slices.Clone(weights) })
@@ -72,6 +69,9 @@ func (l *Layout) Size(width, height float64) *Layout {
 	return l.with(func(l *Layout) { l.width, l.height = width, height })
 }
 
+// Resolution is as for [Figure.Resolution].
+func (l *Layout) Resolution(dpi float64) *Layout { return l.with(func(l *Layout) { l.dpi = dpi }) }
+
 // Display draws the layout for a notebook.
 func (l *Layout) Display() (display.Content, error) { return show(l) }
 
@@ -87,21 +87,34 @@ func (f *Figure) prepare(next *rune) (block, error) {
 	if f == nil {
 		return nil, errors.New("a figure is nil")
 	}
-	if err := f.check(); err != nil {
-		return nil, err
+	c := &chart{}
+	return c, lettered(next, &c.letter, cmp.Or(f.mistake, f.check()), func() error { return c.build(f) })
+}
+
+// lettered gives a panel the next letter, if there are letters, and builds it unless it has a mistake.
+func lettered(next *rune, letter *string, mistake error, build func() error) error {
+	if mistake == nil {
+		mistake = build()
 	}
-	c, err := newChart(f)
 	switch {
 	case next == nil:
-		return c, err
+		return mistake
 	case *next > 'z':
-		return nil, errors.New("a layout holds at most 26 figures; use Facet for more panels")
-	case err != nil:
-		return nil, fmt.Errorf("panel %c: %w", *next, err)
+		return errors.New("a layout holds at most 26 figures; use Facet for more panels")
+	case mistake != nil:
+		return fmt.Errorf("panel %c: %w", *next, mistake)
 	}
-	c.letter = string(*next)
+	*letter = string(*next)
 	*next++
-	return c, nil
+	return nil
+}
+
+// shared is how many lengths the shares divide.
+func (l *Layout) shared() int {
+	if l.columns > 1 {
+		return l.columns
+	}
+	return len(l.parts)
 }
 
 func (l *Layout) prepare(next *rune) (block, error) {
@@ -110,13 +123,13 @@ func (l *Layout) prepare(next *rune) (block, error) {
 		return nil, l.mistake
 	case l == nil || len(l.parts) == 0 || slices.Contains(l.parts, nil):
 		return nil, errors.New("a layout is empty, or has a part that is nil")
-	case l.weights != nil && (len(l.weights) < len(l.parts) || !(slices.Min(l.weights) > 0 && slices.Max(l.weights) < maxMagnitude)):
-		return nil, fmt.Errorf("the shares %v do not give each of %d parts a share above zero", l.weights, len(l.parts))
+	case l.weights != nil && (len(l.weights) < l.shared() || !(slices.Min(l.weights) > 0 && slices.Max(l.weights) < maxMagnitude)):
+		return nil, fmt.Errorf("the shares %v do not give each of %d parts a share above zero", l.weights, l.shared())
 	}
 	if next == nil {
 		next = new('a')
 	}
-	s := &stack{Layout: l}
+	s := &stack{Layout: *l}
 	for _, part := range l.parts {
 		b, err := part.prepare(next)
 		if err != nil {
@@ -129,7 +142,7 @@ func (l *Layout) prepare(next *rune) (block, error) {
 
 // A stack is a layout whose parts are ready to be drawn.
 type stack struct {
-	*Layout
+	Layout
 	blocks []block
 }
 
@@ -138,13 +151,22 @@ func (s *stack) String() string {
 	for i, b := range s.blocks {
 		parts[i] = b.String()
 	}
-	return s.describe(strings.Join(parts, "\n"))
+	return s.describe("", strings.Join(parts, "\n"))
 }
 
+func (s *stack) traits() (all traits) {
+	for _, b := range s.blocks {
+		own := b.traits()
+		all = traits{all.ramps || own.ramps, all.photographs || own.photographs, all.simulated || own.simulated}
+	}
+	return all
+}
+
+// naturalWidths returns those of the columns.
 func (s *stack) naturalWidths() []vg.Length {
-	widths := make([]vg.Length, len(s.blocks))
+	widths := make([]vg.Length, s.columns)
 	for i, b := range s.blocks {
-		widths[i] = b.naturalWidth()
+		widths[i%s.columns] = max(widths[i%s.columns], b.naturalWidth())
 	}
 	return widths
 }
@@ -154,9 +176,6 @@ func (s *stack) naturalWidth() vg.Length {
 		return millimetres(s.width)
 	}
 	widths := s.naturalWidths()
-	if s.along == vertical {
-		return slices.Max(widths)
-	}
 	return max(min(total(widths), fullWidth), slices.Max(widths))
 }
 
@@ -167,10 +186,10 @@ func total(lengths []vg.Length) (sum vg.Length) {
 	return sum
 }
 
-// share divides a length by the layout's weights, or else in proportion to the natural lengths.
-func (s *stack) share(length vg.Length, natural []vg.Length) []vg.Length {
+// share divides a length by the layout's weights if they apply, or else in proportion to the natural lengths.
+func (s *stack) share(length vg.Length, natural []vg.Length, weighted bool) []vg.Length {
 	shares := slices.Clone(natural)
-	if s.weights != nil {
+	if weighted && s.weights != nil {
 		shares = nil
 		for _, weight := range s.weights {
 			shares = append(shares, vg.Length(weight))
@@ -183,68 +202,82 @@ func (s *stack) share(length vg.Length, natural []vg.Length) []vg.Length {
 	return shares[:len(natural)]
 }
 
-// fit returns each part's size at a width, and the insets that line their panels up.
-func (s *stack) fit(width vg.Length) (widths, heights []vg.Length, common insets, err error) {
-	widths, heights = slices.Repeat([]vg.Length{width}, len(s.blocks)), make([]vg.Length, len(s.blocks))
-	if s.along == horizontal {
-		widths = s.share(width, s.naturalWidths())
-	}
-	if slices.Min(widths) < smallestPanel {
-		return nil, nil, common, errTooSmall
-	}
-	for range 2 { // the second pass measures with the insets that the first found
-		for i, b := range s.blocks {
-			var own insets
-			if own, heights[i], err = b.measure(widths[i], common); err != nil {
-				return nil, nil, common, err
-			}
-			if s.along == horizontal {
-				common = common.atLeast(insets{top: own.top, bottom: own.bottom})
-			} else {
-				common = common.atLeast(insets{left: own.left, right: own.right})
-			}
-		}
-	}
-	return widths, heights, common, nil
+// A lattice holds the sizes of a stack's columns and rows, and the insets that line their panels up.
+type lattice struct {
+	heading           heading
+	widths, heights   []vg.Length
+	ofColumns, ofRows []insets
 }
 
-func (s *stack) measure(width vg.Length, _ insets) (insets, vg.Length, error) {
-	_, heights, _, err := s.fit(width)
+func (l lattice) insets(i int) insets {
+	return l.ofColumns[i%len(l.widths)].atLeast(l.ofRows[i/len(l.widths)])
+}
+
+func (s *stack) fit(width vg.Length, least insets) (lattice, error) {
+	rows := (len(s.blocks) + s.columns - 1) / s.columns
+	l := lattice{
+		heading: s.heading("", width), widths: s.share(width, s.naturalWidths(), s.columns > 1),
+		heights: make([]vg.Length, rows), ofColumns: make([]insets, s.columns), ofRows: make([]insets, rows),
+	}
+	if slices.Min(l.widths) < smallestPanel {
+		return l, errTooSmall
+	}
+	l.ofColumns[0].left, l.ofColumns[s.columns-1].right = least.left, least.right
+	l.ofRows[0].top, l.ofRows[rows-1].bottom = least.top-l.heading.above, least.bottom-l.heading.below
+	for range 2 { // the second pass measures with the insets that the first found
+		for i, b := range s.blocks {
+			column, row := i%s.columns, i/s.columns
+			own, height, err := b.measure(l.widths[column], l.insets(i))
+			if err != nil {
+				return l, err
+			}
+			l.heights[row] = max(l.heights[row], height)
+			l.ofColumns[column] = l.ofColumns[column].atLeast(insets{left: own.left, right: own.right})
+			l.ofRows[row] = l.ofRows[row].atLeast(insets{top: own.top, bottom: own.bottom})
+		}
+	}
+	return l, nil
+}
+
+// inherited keeps a row of several parts from giving up much of one part's width to line up with
+// its neighbours above and below.
+func (s *stack) inherited(width vg.Length, least insets) insets {
+	if limit := width / vg.Length(s.columns) / 3; s.columns > 1 {
+		if least.left > limit {
+			least.left = 0
+		}
+		least.right = 0
+	}
+	return least
+}
+
+func (s *stack) measure(width vg.Length, least insets) (insets, vg.Length, error) {
+	l, err := s.fit(width, s.inherited(width, least))
 	if err != nil {
 		return insets{}, 0, err
 	}
-	height := slices.Max(heights)
-	if s.along == vertical {
-		height = total(heights) + gutter*vg.Length(len(heights)-1)
-	}
-	h := s.heading("", width)
-	return insets{}, h.above + height + h.below, nil
+	rows := len(l.heights)
+	outer := insets{left: l.ofColumns[0].left, top: l.heading.above + l.ofRows[0].top, bottom: l.heading.below + l.ofRows[rows-1].bottom}
+	return outer, l.heading.above + total(l.heights) + gutter*vg.Length(rows-1) + l.heading.below, nil
 }
 
-func (s *stack) draw(c draw.Canvas, _ insets) error {
-	h := s.heading("", c.Size().X)
-	h.draw(c)
-	c = draw.Crop(c, 0, 0, h.below, -h.above)
-	widths, heights, common, err := s.fit(c.Size().X)
+func (s *stack) draw(c draw.Canvas, least insets) error {
+	l, err := s.fit(c.Size().X, s.inherited(c.Size().X, least))
 	if err != nil {
 		return err
 	}
-	if s.along == vertical {
-		heights = s.share(c.Size().Y, heights)
-	}
+	l.heading.draw(c)
+	c = draw.Crop(c, 0, 0, l.heading.below, -l.heading.above)
+	heights := s.share(c.Size().Y, l.heights, s.columns == 1)
 	for i, b := range s.blocks {
-		part := c
-		if s.along == horizontal {
-			part.Max.X = c.Min.X + widths[i]
-			c.Min.X = part.Max.X + gutter
-		} else {
-			part.Min.Y = c.Max.Y - heights[i]
-			c.Max.Y = part.Min.Y - gutter
-		}
-		if part.Size().Y < smallestPanel {
+		column, row, part := i%s.columns, i/s.columns, c
+		part.Min.X += total(l.widths[:column]) + gutter*vg.Length(column)
+		part.Max.Y -= total(heights[:row]) + gutter*vg.Length(row)
+		part.Max.X, part.Min.Y = part.Min.X+l.widths[column], part.Max.Y-heights[row]
+		if heights[row] < smallestPanel {
 			return errTooSmall
 		}
-		if err := b.draw(part, common); err != nil {
+		if err := b.draw(part, l.insets(i)); err != nil {
 			return err
 		}
 	}

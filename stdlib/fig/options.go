@@ -18,6 +18,12 @@ func Y(column string) Option { return func(l *layer) { l.y = column } }
 // Color gives a layer its own column for colours.
 func Color(column string) Option { return func(l *layer) { l.color = column } }
 
+// Shape gives a layer its own column for markers.
+func Shape(column string) Option { return func(l *layer) { l.shape = column } }
+
+// SizeBy gives a layer its own column for the areas of points.
+func SizeBy(column string) Option { return func(l *layer) { l.size = column } }
+
 // Group gives a layer its own column for groups, such as one line for each observer.
 func Group(column string) Option { return func(l *layer) { l.group = column } }
 
@@ -34,7 +40,7 @@ func Per(unit string) Option { return func(l *layer) { l.unit = unit } }
 // Reference: Morey (2008), Tutorials in Quantitative Methods for Psychology 4, 61–64.
 func Within(unit string) Option { return func(l *layer) { l.unit, l.within = unit, true } }
 
-// Level sets the confidence of [Figure.MeanCI], such as 0.99.
+// Level sets the confidence of [Figure.MeanCI] and of the band of [Figure.Fit], such as 0.99.
 func Level(confidence float64) Option { return func(l *layer) { l.level = confidence } }
 
 // Population makes [Figure.MeanSD] and [Figure.MeanSEM] divide by n, not n − 1, as NumPy does.
@@ -53,8 +59,26 @@ func Named(name string) Option { return func(l *layer) { l.name = name } }
 // Dashed draws a layer's lines dashed.
 func Dashed() Option { return func(l *layer) { l.dashed = true } }
 
-// Scale multiplies the size of a layer's points and the width of its lines, by up to 20.
+// Scale multiplies the size of a layer's points or images and the width of its lines, by up to 20.
 func Scale(factor float64) Option { return func(l *layer) { l.scale = factor } }
 
 // Opacity makes a layer fainter: 0 is invisible, and 1 as usual.
 func Opacity(opacity float64) Option { return func(l *layer) { l.opacity = opacity } }
+
+// Bins divides the range of a histogram's values into this many equal bins.
+func Bins(count int) Option { return func(l *layer) { l.bins = &count } }
+
+// BinWidth puts a histogram's edges at the multiples of a width; on a logarithmic axis, in decades.
+func BinWidth(width float64) Option { return func(l *layer) { l.binWidth = &width } }
+
+// BinEdges gives a histogram's edges, in rising order.
+func BinEdges(edges ...float64) Option {
+	return func(l *layer) { l.edges = append([]float64{}, edges...) }
+}
+
+// Normalized gives each histogram an area of 1, or makes counts of categories proportions.
+func Normalized() Option { return func(l *layer) { l.normalized = true } }
+
+// Bandwidth sets the standard deviation of the kernel of a violin or density, in the units of the
+// data; on a logarithmic axis, in decades.
+func Bandwidth(sd float64) Option { return func(l *layer) { l.bandwidth = &sd } }

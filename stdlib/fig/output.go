@@ -28,14 +28,14 @@ func init() {
 }
 
 func describe(part Part) string {
-	b, err := part.prepare(nil)
+	b, err := prepareWhole(part)
 	if err != nil {
 		return "fig: " + err.Error()
 	}
 	return "Figure. " + b.String()
 }
 
-// show gives PNG, because JupyterLab does not show SVG in a notebook that came from someone else.
+// show gives pixels, because JupyterLab does not show SVG in a notebook that came from someone else.
 func show(part Part) (display.Content, error) {
 	d, err := newDrawing(part)
 	if err != nil {
@@ -49,14 +49,14 @@ func (d drawing) Display() (display.Content, error) {
 	if err != nil {
 		return display.Content{}, fmt.Errorf("fig: %w", err)
 	}
-	encoded, err := encodePNG(compact(picture))
+	mediaType, encoded, err := encodeSmall(picture, d.traits())
 	if err != nil {
 		return display.Content{}, fmt.Errorf("fig: %w", err)
 	}
 	content := display.Text("Figure. " + d.String())
-	content.Data["image/png"] = base64.StdEncoding.EncodeToString(encoded)
+	content.Data[mediaType] = base64.StdEncoding.EncodeToString(encoded)
 	// With no height given, a narrow window shrinks the picture without squashing it.
-	content.Metadata = map[string]any{"image/png": map[string]any{"width": picture.Rect.Dx() / 2}}
+	content.Metadata = map[string]any{mediaType: map[string]any{"width": picture.Rect.Dx() / 2}}
 	return content, nil
 }
 
@@ -90,9 +90,14 @@ func (d drawing) svg() ([]byte, error) {
 	if _, err := canvas.WriteTo(&content); err != nil {
 		return nil, err
 	}
-	// Without these, a machine that lacks Liberation Sans would use a serif font of other widths.
+	// Without more families, a machine that lacks Liberation Sans would use a serif font of other
+	// widths. Gonum calls its PNG images JPEG, and lets a viewer shrink them to keep their proportions.
+	// Quotes in text are escaped, so no text can match.
 	const family = `style="font-family:Liberation Sans`
-	return bytes.ReplaceAll(content.Bytes(), []byte(family), []byte(family+",Arial,Helvetica,sans-serif")), nil
+	return []byte(strings.NewReplacer(
+		family, family+",Arial,Helvetica,sans-serif",
+		`xlink:href="data:image/jpg`, `preserveAspectRatio="none" xlink:href="data:image/png`,
+	).Replace(content.String())), nil
 }
 
 // A gonumPlot is a plot made with gonum alone, as a painter.
@@ -101,6 +106,8 @@ type gonumPlot struct{ plot *plot.Plot }
 func (g gonumPlot) Display() (display.Content, error) {
 	return drawing{painter: g, size: vg.Point{X: millimetres(120), Y: millimetres(85)}}.Display()
 }
+
+func (g gonumPlot) traits() traits { return traits{ramps: true} }
 
 func (g gonumPlot) String() string { return g.plot.Title.Text }
 

@@ -1,11 +1,14 @@
 package fig
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
 const (
@@ -17,11 +20,15 @@ const (
 type page struct {
 	title, caption string
 	width, height  float64 // in millimetres; 0 to choose
+	dpi            float64
 }
 
 func millimetres(length float64) vg.Length { return vg.Length(length) * vg.Millimeter }
 
 func (p page) check() error {
+	if p.dpi != 0 && !(p.dpi >= 50 && p.dpi <= 2400) {
+		return fmt.Errorf("Resolution(%v) is not from 50 to 2400 pixels an inch", p.dpi)
+	}
 	for _, side := range []float64{p.width, p.height} {
 		if side != 0 && !(side >= 10 && side <= maxSide) {
 			return fmt.Errorf("Size(%v, %v) is not from 10 to %d millimetres each way", p.width, p.height, maxSide)
@@ -30,9 +37,12 @@ func (p page) check() error {
 	return nil
 }
 
-func (p page) describe(content string) string {
+func (p page) describe(letter, content string) string {
 	if p.title != "" {
 		content = p.title + ": " + content
+	}
+	if letter != "" {
+		content = "(" + letter + ") " + content
 	}
 	return strings.TrimSpace(content + "\n" + p.caption)
 }
@@ -64,9 +74,13 @@ func (h heading) draw(c draw.Canvas) {
 	captionText.draw(c, h.caption, c.Min, anchor{}, 0)
 }
 
+// traits say what a drawing holds anywhere in it.
+type traits struct{ ramps, photographs, simulated bool }
+
 // A painter draws something, and describes it in words.
 type painter interface {
 	fmt.Stringer
+	traits() traits
 	draw(c draw.Canvas, least insets) error
 }
 
@@ -74,6 +88,7 @@ type painter interface {
 type block interface {
 	painter
 	naturalWidth() vg.Length
+	addCaption(text string)
 	// measure returns the insets and the height that suit a width.
 	measure(width vg.Length, least insets) (insets, vg.Length, error)
 }
@@ -82,14 +97,28 @@ type block interface {
 type drawing struct {
 	painter
 	size vg.Point
+	dpi  float64 // of a saved PNG
+}
+
+func (p *page) addCaption(text string) { p.caption = strings.TrimSpace(p.caption + "\n" + text) }
+
+func (c *chart) addCaption(text string) { c.figure.addCaption(text) }
+
+// prepareWhole prepares what is not part of anything else.
+func prepareWhole(part Part) (block, error) {
+	b, err := part.prepare(nil)
+	if err == nil && b.traits().simulated {
+		b.addCaption(table.SimulatedNote)
+	}
+	return b, err
 }
 
 func newDrawing(part Part) (drawing, error) {
-	b, err := part.prepare(nil)
+	b, err := prepareWhole(part)
 	if err != nil {
 		return drawing{}, err
 	}
-	d := drawing{painter: b, size: vg.Point{X: b.naturalWidth(), Y: millimetres(part.settings().height)}}
+	d := drawing{painter: b, size: vg.Point{X: b.naturalWidth(), Y: millimetres(part.settings().height)}, dpi: cmp.Or(part.settings().dpi, printDPI)}
 	if d.size.Y == 0 {
 		if _, d.size.Y, err = b.measure(d.size.X-2*pageMargin, insets{}); err != nil {
 			return drawing{}, err
@@ -105,7 +134,9 @@ func newDrawing(part Part) (drawing, error) {
 // paint gives the drawing a white ground, so that it reads the same in a dark theme.
 func (d drawing) paint(target vg.Canvas) error {
 	c := draw.NewCanvas(target, d.size.X, d.size.Y)
-	c.SetColor(white)
-	c.Fill(c.Path())
+	if rasterOf(c) == nil {
+		c.SetColor(white)
+		c.Fill(c.Path())
+	}
 	return d.draw(draw.Crop(c, pageMargin, -pageMargin, pageMargin, -pageMargin), insets{})
 }

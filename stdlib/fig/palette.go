@@ -11,10 +11,11 @@ import (
 )
 
 var (
-	white    = color.NRGBA{255, 255, 255, 255}
-	black    = color.NRGBA{26, 26, 26, 255}
-	darkGrey = color.NRGBA{90, 90, 90, 255}
-	grey     = color.NRGBA{135, 135, 135, 255}
+	white     = color.NRGBA{255, 255, 255, 255}
+	black     = color.NRGBA{26, 26, 26, 255}
+	darkGrey  = color.NRGBA{90, 90, 90, 255}
+	lightGrey = color.NRGBA{190, 190, 190, 255}
+	grey      = color.NRGBA{135, 135, 135, 255}
 )
 
 type swatch struct {
@@ -81,7 +82,14 @@ func (c *chart) chooseInks() ([]color.NRGBA, error) {
 	var open []int
 	for i, level := range c.colors.names {
 		name := cmp.Or(fixed[level], c.figure.palette[level])
-		if name == "" {
+		switch {
+		case c.onColorBar(i):
+			inks[i] = c.tones.ink(c.tones.ofLevel[i], lightGrey)
+			continue
+		case name == "" && level == missingLevel:
+			inks[i] = lightGrey
+			continue
+		case name == "":
 			open = append(open, i)
 			continue
 		}
@@ -94,25 +102,49 @@ func (c *chart) chooseInks() ([]color.NRGBA, error) {
 	left := slices.DeleteFunc(slices.Clone(swatches[:]), func(s swatch) bool {
 		return slices.Contains(inks, s.ink) || uncolored && !c.hasColorColumn() && s == swatches[0]
 	})
+	ramp, err := colorMapNamed("viridis")
 	for k, i := range open {
 		if len(open) <= len(left) {
 			inks[i] = left[k].ink
 		} else {
-			inks[i] = ramp(float64(k) / float64(max(1, len(open)-1)))
+			inks[i] = ramp[230*k/max(1, len(open)-1)] // the lightest are faint on white
 		}
 	}
-	return inks, nil
+	return inks, err
+}
+
+func (c *chart) onColorBar(level int) bool {
+	if c.tones == nil {
+		return false
+	}
+	_, ok := c.tones.ofLevel[level]
+	return ok
+}
+
+// applyInks gives every shape its final colour.
+func (c *chart) applyInks() (err error) {
+	if c.inks, err = c.chooseInks(); err != nil {
+		return err
+	}
+	for _, p := range c.panels {
+		for i := range p.shapes {
+			s := &p.shapes[i]
+			ink, towards := s.ink, black
+			if !s.painted {
+				ink = c.inks[s.level]
+			}
+			if s.shade < 0 {
+				towards = white
+			}
+			ink = mix(ink, towards, math.Abs(s.shade))
+			s.ink.R, s.ink.G, s.ink.B = ink.R, ink.G, ink.B
+		}
+	}
+	return nil
 }
 
 func (c *chart) hasColorColumn() bool {
-	return slices.ContainsFunc(c.layers, func(l layer) bool { return l.color != "" })
-}
-
-// ramp runs from dark violet at 0 to yellow-green at 1, growing steadily lighter, like viridis.
-func ramp(t float64) color.NRGBA {
-	stops := []color.NRGBA{{68, 1, 84, 255}, {62, 74, 137, 255}, {38, 130, 142, 255}, {53, 183, 121, 255}, {189, 223, 38, 255}}
-	whole, fraction := math.Modf(t * float64(len(stops)-1))
-	return mix(stops[int(whole)], stops[min(int(whole)+1, len(stops)-1)], fraction)
+	return slices.ContainsFunc(c.layers, func(l layer) bool { return l.color != "" || l.role == heat })
 }
 
 func mix(a, b color.NRGBA, part float64) color.NRGBA {

@@ -6,6 +6,7 @@ import (
 	"image"
 	"image/color"
 	"math"
+	"time"
 
 	"codeberg.org/go-pdf/fpdf"
 	"gonum.org/v1/plot/font"
@@ -33,6 +34,10 @@ type pen struct {
 
 func (d drawing) pdf() ([]byte, error) {
 	doc := fpdf.NewCustom(&fpdf.InitType{UnitStr: "pt", Size: fpdf.SizeType{Wd: d.size.X.Points(), Ht: d.size.Y.Points()}})
+	// A fixed date and order make the file the same on every run.
+	doc.SetCreationDate(time.Unix(0, 0).UTC())
+	doc.SetModificationDate(time.Unix(0, 0).UTC())
+	doc.SetCatalogSort(true)
 	doc.AddPage()
 	doc.SetLineJoinStyle("round")
 	canvas := &pdfCanvas{doc: doc, height: d.size.Y.Points(), fonts: map[string]bool{}}

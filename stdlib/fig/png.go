@@ -4,41 +4,56 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"hash/crc32"
+	"fmt"
 	"image"
 	"image/color"
+	"image/jpeg"
 	"image/png"
 	"maps"
 	"math"
 	"slices"
 
-	"gonum.org/v1/plot/vg/vgimg"
+	"gonum.org/v1/plot/vg"
+
+	"github.com/sheen-lab/sheen/stdlib/fig/internal/raster"
 )
 
-func (d drawing) raster(dpi int) (*image.RGBA, error) {
-	canvas := vgimg.NewWith(vgimg.UseWH(d.size.X, d.size.Y), vgimg.UseDPI(dpi))
-	if err := d.paint(outlineCanvas{canvas}); err != nil {
-		return nil, err
+const (
+	maxPixels = 200_000_000
+	// A notebook's photographs stay exact while they take fewer bytes than this.
+	losslessBudget = 150_000
+)
+
+func (d drawing) raster(dpi float64) (*image.RGBA, error) {
+	if count := d.size.X.Dots(dpi) * d.size.Y.Dots(dpi); count > maxPixels {
+		return nil, fmt.Errorf("there would be %.0f pixels, and the limit is %d; lower the Resolution", count, maxPixels)
 	}
-	return canvas.Image().(*image.RGBA), nil
+	canvas := raster.New(vg.Rectangle{Max: d.size}, dpi)
+	return canvas.Image(), d.paint(canvas)
 }
 
 func (d drawing) png() ([]byte, error) {
-	picture, err := d.raster(printDPI)
+	picture, err := d.raster(d.dpi)
 	if err != nil {
 		return nil, err
 	}
-	encoded, err := encodePNG(picture)
-	if err != nil {
-		return nil, err
+	return raster.PNG(picture, d.dpi), nil
+}
+
+// encodeSmall encodes a picture for a notebook.
+func encodeSmall(picture *image.RGBA, holds traits) (mediaType string, content []byte, err error) {
+	if !holds.photographs {
+		content, err = encodePNG(compact(picture, holds.ramps))
+		return "image/png", content, err
 	}
-	// A pHYs chunk after the header gives the picture its size on paper.
-	const headerLength = 33
-	pixelsPerMetre := uint32(math.Round(printDPI / 0.0254))
-	chunk := []byte("\x00\x00\x00\x09pHYs")
-	chunk = append(binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(chunk, pixelsPerMetre), pixelsPerMetre), 1)
-	chunk = binary.BigEndian.AppendUint32(chunk, crc32.ChecksumIEEE(chunk[4:]))
-	return slices.Insert(encoded, headerLength, chunk...), nil
+	if content = raster.PNG(picture, screenDPI); len(content) <= losslessBudget {
+		return "image/png", content, nil
+	}
+	var lossy bytes.Buffer
+	if err := jpeg.Encode(&lossy, picture, &jpeg.Options{Quality: 90}); err != nil || lossy.Len() > len(content) {
+		return "image/png", content, err
+	}
+	return "image/jpeg", lossy.Bytes(), nil
 }
 
 func encodePNG(picture image.Image) ([]byte, error) {
@@ -59,13 +74,18 @@ func (p pixel) distance(q pixel) (largest int) {
 }
 
 // compact returns an opaque picture in 256 colours, which makes its file much smaller. The
-// commonest colours stay exact, and the rare ones at smoothed edges move a little.
-func compact(picture *image.RGBA) *image.Paletted {
+// commonest colours stay exact, and the rare ones at smoothed edges move a little: less if the
+// picture has ramps, which would show steps.
+func compact(picture *image.RGBA, ramps bool) *image.Paletted {
 	counts := map[pixel]int{}
 	eachRun(picture, func(p pixel, start, end int) { counts[p] += end - start })
 	common := slices.SortedFunc(maps.Keys(counts), func(a, b pixel) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
 	var chosen []pixel
-	for tolerance := 10; chosen == nil; tolerance += 1 + tolerance/3 {
+	tolerance := 10
+	if ramps {
+		tolerance = 2
+	}
+	for ; chosen == nil; tolerance += 1 + tolerance/3 {
 		chosen = representatives(common, tolerance)
 	}
 	small := image.NewPaletted(picture.Rect, nil)

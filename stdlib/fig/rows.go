@@ -11,13 +11,16 @@ import (
 )
 
 const (
-	maxColors     = 40
+	maxColors     = 100
+	maxTones      = 1000 // of lines or bars whose colours come from a colour bar
 	maxFacets     = 100
 	maxCategories = 100
 	maxMagnitude  = 1e150 // so that ranges and squares do not overflow
 
-	noColor    = -1
-	everyFacet = -1
+	noColor      = -1
+	noMarker     = -1
+	everyFacet   = -1
+	missingLevel = "(missing)"
 )
 
 // A direction indexes what comes in pairs, such as a point's coordinates and a panel's axes.
@@ -41,20 +44,8 @@ func (d direction) at(position, value float64) (p point) {
 	return p
 }
 
-type row struct {
-	point
-	numbers [2]float64
-	text    string
-	unit    int
-}
-
-// A series is the rows of one layer that share a facet, a colour and a group.
-type series struct {
-	seriesKey
-	rows []row
-}
-
-type seriesKey struct{ facet, color, group int }
+// drawable is false for NaN and the infinities too.
+func drawable(value float64) bool { return math.Abs(value) <= maxMagnitude }
 
 // levels numbers the distinct values of columns, across layers.
 type levels struct {
@@ -73,22 +64,28 @@ func (l *levels) add(name string) int {
 	return l.index[name]
 }
 
-// code returns the level of each row.
+// code returns the level of each row. Missing values are a level of their own.
 func (l *levels) code(column *table.Column) []int {
-	names, index := column.Levels()
+	names, codes := column.Levels()
 	known := make([]int, len(names))
 	for i, name := range names {
 		known[i] = l.add(name)
 	}
-	codes := make([]int, len(index))
-	for i, level := range index {
-		codes[i] = known[level]
+	for i, level := range codes {
+		if level < 0 {
+			codes[i] = l.add(missingLevel)
+		} else {
+			codes[i] = known[level]
+		}
 	}
 	return codes
 }
 
 // inherit fills in what a layer leaves to the figure.
 func (f *Figure) inherit(l layer) (layer, error) {
+	if l.mistake != nil {
+		return l, l.mistake
+	}
 	if l.data = cmp.Or(l.data, f.data); l.data == nil {
 		return l, errors.New("the table is nil")
 	}
@@ -102,13 +99,25 @@ func (f *Figure) inherit(l layer) (layer, error) {
 		return ""
 	}
 	l.x, l.y, l.group = cmp.Or(l.x, f.x), cmp.Or(l.y, f.y), cmp.Or(l.group, shared(f.group))
-	l.unit = cmp.Or(l.unit, shared(f.unit))
+	l.unit, l.shape, l.size = cmp.Or(l.unit, shared(f.unit)), cmp.Or(l.shape, shared(f.shape)), cmp.Or(l.size, shared(f.size))
+	if l.role != rawPoints {
+		l.size = ""
+	}
 	if l.paint == "" && l.name == "" {
 		l.color = cmp.Or(l.color, shared(f.color))
 	}
+	if l.fitted {
+		if err := l.findCurveColumns(); err != nil {
+			return l, err
+		}
+	}
 	switch {
-	case l.role.readsXY() && (l.x == "" || l.y == ""):
+	case l.role == distribution && (l.x == "") == (l.y == ""):
+		return l, fmt.Errorf("a histogram or density needs one column, on X or on Y; the columns are %q", l.data.Names())
+	case l.role.readsXY() && l.role != distribution && (l.x == "" || l.y == ""):
 		return l, fmt.Errorf("choose a column for each axis with X and Y; the columns are %q", l.data.Names())
+	case l.role == heat && l.color == "" && l.matrix == nil:
+		return l, errors.New("a heat map needs a column of numbers for Color")
 	case !(l.level > 0 && l.level < 1):
 		return l, fmt.Errorf("Level(%v) is not between 0 and 1", l.level)
 	case !(l.scale > 0 && l.scale <= 20):
@@ -121,107 +130,159 @@ func (f *Figure) inherit(l layer) (layer, error) {
 
 // A reader takes columns from one table, and keeps the first error.
 type reader struct {
-	data *table.Table
-	err  error
+	*chart
+	data    *table.Table
+	leftOut []bool // for each row; nil while all are kept
+	err     error
 }
 
-func (r *reader) column(name string, missingAllowed bool) *table.Column {
-	if name == "" || r.err != nil {
-		return nil
-	}
-	var column *table.Column
-	if column, r.err = r.data.Lookup(name); r.err != nil {
-		return nil
-	}
-	for i := 0; i < column.Len() && !missingAllowed; i++ {
-		if column.IsMissing(i) {
-			r.err = fmt.Errorf("column %[1]q is missing (NaN) in row %[2]d; the table's DropMissing(%[1]q) leaves such rows out", name, i)
-			return nil
-		}
+func (r *reader) column(name string) (column *table.Column) {
+	if name != "" && r.err == nil {
+		column, r.err = r.data.Lookup(name)
 	}
 	return column
 }
 
-// codes returns the level of each row, or absent for all if no column is named.
-func (r *reader) codes(name string, into *levels, absent int) []int {
-	if column := r.column(name, false); column != nil {
+// codes returns the level of each row, or nil if no column is named.
+func (r *reader) codes(name string, into *levels) []int {
+	if column := r.column(name); column != nil {
 		return into.code(column)
 	}
-	return slices.Repeat([]int{absent}, r.data.Len())
+	return nil
 }
 
-func (r *reader) floats(name string, missingAllowed bool) []float64 {
-	column := r.column(name, missingAllowed)
-	if column != nil && column.Kind() == table.Text {
+// floats shares the table's memory.
+func (r *reader) floats(name string) []float64 {
+	column := r.column(name)
+	if column == nil {
+		return nil
+	}
+	if column.Kind() == table.Text {
 		r.err = fmt.Errorf("column %q holds text where numbers are needed", name)
+		return nil
 	}
-	if column == nil || r.err != nil {
-		return make([]float64, r.data.Len())
+	return column.SharedFloats()
+}
+
+// leaveOut drops the rows that are unfit, and says so under the figure.
+func (r *reader) leaveOut(name, reason string, unfit func(row int) bool) {
+	count := 0
+	for row := range r.data.Len() {
+		if unfit(row) {
+			if count++; r.leftOut == nil {
+				r.leftOut = make([]bool, r.data.Len())
+			}
+			r.leftOut[row] = true
+		}
 	}
-	values := column.Floats()
-	if i := slices.IndexFunc(values, func(v float64) bool { return math.Abs(v) > maxMagnitude }); i >= 0 {
-		r.err = fmt.Errorf("column %q is %v in row %d, which cannot be drawn", name, values[i], i)
+	if count > 0 && !slices.Contains(r.leftOut, false) {
+		r.err = fmt.Errorf("no row can be drawn: %q is %s in %s", name, reason, counted(count, "row"))
+	}
+	r.note(count, "row", fmt.Sprintf("where %s is %s", name, reason))
+}
+
+// finite is floats for a column without which a row cannot be drawn.
+func (r *reader) finite(name string) []float64 {
+	values := r.floats(name)
+	for i, value := range values {
+		if drawable(value) {
+			continue
+		}
+		if huge := slices.IndexFunc(values[i:], func(v float64) bool { return math.Abs(v) > maxMagnitude && !math.IsInf(v, 0) }); huge >= 0 {
+			r.err = fmt.Errorf("column %q is %v in row %d, which cannot be drawn", name, values[i+huge], i+huge)
+			break
+		}
+		r.leaveOut(name, "missing", func(row int) bool { return math.IsNaN(values[row]) })
+		r.leaveOut(name, "infinite", func(row int) bool { return math.IsInf(values[row], 0) })
+		break
 	}
 	return values
 }
 
 func (r *reader) coordinates(name string, a *axis) []float64 {
-	if a.categorical {
-		values := make([]float64, r.data.Len())
-		for i, code := range r.codes(name, &a.categories, 0) {
-			values[i] = float64(code)
-		}
-		return values
+	if !a.categorical || name == "" {
+		return r.finite(name)
 	}
-	values := r.floats(name, false)
-	if i := slices.IndexFunc(values, func(v float64) bool { return v <= 0 }); i >= 0 && a.log && r.err == nil {
-		r.err = fmt.Errorf("column %q is %v in row %d, but a logarithmic axis needs values above zero", name, values[i], i)
+	codes := r.codes(name, &a.categories)
+	values := make([]float64, len(codes))
+	for i, code := range codes {
+		values[i] = float64(code)
 	}
 	return values
 }
 
 // read divides a layer's rows into series.
 func (c *chart) read(l layer) ([]series, error) {
-	r := reader{data: l.data}
-	rows := make([]row, l.data.Len())
+	r := reader{chart: c, data: l.data}
+	var all columns
 	if l.role.readsXY() {
-		for d, name := range []string{l.x, l.y} {
-			for i, value := range r.coordinates(name, &c.axes[d]) {
-				rows[i].point[d] = value
-			}
-		}
+		all.at = [2][]float64{r.coordinates(l.x, &c.axes[horizontal]), r.coordinates(l.y, &c.axes[vertical])}
 	}
 	for k, name := range l.numbers {
-		for i, value := range r.floats(name, l.role.readsXY()) {
-			rows[i].numbers[k] = value
+		if l.role.readsXY() {
+			all.numbers[k] = r.floats(name)
+		} else {
+			all.numbers[k] = r.finite(name)
 		}
 	}
-	if column := r.column(l.text, true); column != nil {
-		for i := range rows {
-			rows[i].text = column.Text(i)
+	if column := r.column(l.text); column != nil {
+		all.texts = column.Texts()
+	}
+	if l.role == pictures {
+		all.rows = table.Range("row", l.data.Len()).SharedFloats()
+	}
+	if all.areas = r.finite(l.size); all.areas != nil {
+		r.err = cmp.Or(r.err, c.sizes.include(l.size, all.areas))
+	}
+	var units levels
+	all.units = r.codes(l.unit, &units)
+	if missing, ok := units.index[missingLevel]; ok {
+		r.leaveOut(l.unit, "missing", func(row int) bool { return all.units[row] == missing })
+	}
+	keys := keyColumns{fallback: c.namedColor(l), markers: r.codes(l.shape, &c.markers)}
+	for d, facet := range c.figure.facets {
+		if l.data == c.figure.data || l.data.Has(facet) {
+			keys.facets[d] = r.codes(facet, &c.facets[d])
 		}
 	}
-	facet := c.figure.facet
-	if l.data != c.figure.data && !l.data.Has(facet) {
-		facet = ""
+	for _, name := range append([]string{l.group}, l.keys...) {
+		keys.groups = append(keys.groups, r.codes(name, &levels{}))
 	}
-	facets, colors := r.codes(facet, &c.facets, everyFacet), r.codes(l.color, &c.colors, c.namedColor(l))
-	groups, units := r.codes(l.group, &levels{}, 0), r.codes(l.unit, &levels{}, 0)
+	all.tones, keys.colors = r.colorsOf(l)
 	if r.err != nil {
 		return nil, r.err
 	}
-	var all []series
-	index := map[seriesKey]int{}
-	for i, row := range rows {
-		key := seriesKey{facets[i], colors[i], groups[i]}
-		if _, ok := index[key]; !ok {
-			index[key] = len(all)
-			all = append(all, series{seriesKey: key})
-		}
-		row.unit = units[i]
-		all[index[key]].rows = append(all[index[key]].rows, row)
+	return split(all, keys, r.leftOut, l.data.Len(), c.measured.other()), nil
+}
+
+// colorsOf returns each row's place on the colour bar, or else its level of colour.
+func (r *reader) colorsOf(l layer) (tones []float64, codes []int) {
+	if r.tones == nil || l.color != r.tones.column {
+		return nil, r.codes(l.color, &r.colors)
 	}
-	return all, nil
+	tones = r.floats(l.color)
+	if l.role == heat || r.err != nil {
+		return tones, nil
+	}
+	if l.role == rawPoints && l.unit == "" || l.role == pictures {
+		r.tones.include(tones)
+		return tones, nil
+	}
+	// A summary of dots that each have their own colour is of them all.
+	distinct := countDistinct(tones, maxTones+1)
+	if l.role != rawPoints && (r.has(heat) || r.has(rawPoints) && (l.role == trend || distinct > min(maxTones, len(tones)/2))) {
+		return nil, nil
+	}
+	if distinct > maxTones {
+		r.err = fmt.Errorf("column %q has over %d values, which is too many colours for anything but points", l.color, maxTones)
+		return nil, nil
+	}
+	r.tones.include(tones)
+	codes = r.codes(l.color, &r.colors)
+	for i, code := range codes {
+		r.tones.ofLevel[code] = tones[i]
+	}
+	return nil, codes
 }
 
 func (c *chart) namedColor(l layer) int {
@@ -229,4 +290,18 @@ func (c *chart) namedColor(l layer) int {
 		return noColor
 	}
 	return c.colors.add(l.name)
+}
+
+// note records what is not drawn, once, however many layers leave it out.
+func (c *chart) note(count int, noun, reason string) {
+	if text := counted(count, noun) + " " + reason; count > 0 && !slices.Contains(c.omitted, text) {
+		c.omitted = append(c.omitted, text)
+	}
+}
+
+func counted(count int, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(count, " ", noun)
 }

@@ -22,7 +22,7 @@ func (a *axis) check() error {
 		return errors.New("has categories, so it takes no logarithm, limits or ticks")
 	}
 	for _, value := range slices.Concat(a.limits, a.ticks) {
-		if !(math.Abs(value) <= maxMagnitude) || a.log && value <= 0 {
+		if !drawable(value) || a.log && value <= 0 {
 			return fmt.Errorf("cannot have a limit or tick at %v", value)
 		}
 	}
@@ -76,14 +76,35 @@ func (c *chart) fitScales() error {
 			}
 		}
 	}
+	if c.figure.equalScales {
+		c.widenNarrowScale()
+	}
 	return nil
+}
+
+// extent is the length of a scale in straightened units.
+func (s scale) extent() float64 { return math.Abs(s.straighten(s.to) - s.straighten(s.from)) }
+
+// widenNarrowScale keeps a panel of equal scales from being a sliver.
+func (c *chart) widenNarrowScale() {
+	for _, p := range c.panels {
+		for d := range direction(2) {
+			s := &p.scales[d]
+			if lack := 0.6*p.scales[d.other()].extent() - s.extent(); lack > 0 && s.limits == nil && !s.tiled {
+				s.from, s.to = s.restore(s.straighten(s.from)-lack/2), s.restore(s.straighten(s.to)+lack/2)
+			}
+		}
+	}
 }
 
 func (c *chart) fitScale(d direction, panels []*panel) (scale, error) {
 	s := scale{axis: &c.axes[d], least: edge, most: -edge, whole: true}
 	if s.categorical {
 		s.from, s.to = -0.6, float64(len(s.categories.names))-0.4
-		if d == vertical {
+		if s.tiled {
+			s.from, s.to = -0.5, float64(len(s.categories.names))-0.5
+		}
+		if s.downward {
 			s.from, s.to = s.to, s.from
 		}
 		return s, nil
@@ -99,7 +120,19 @@ func (c *chart) fitScale(d direction, panels []*panel) (scale, error) {
 			}
 		}
 	}
-	s.chooseEnds(c.has(bars))
+	margin := 0.05
+	for _, l := range c.layers {
+		if l.role == pictures {
+			margin = max(margin, 0.52*l.pictureShare()/(1-1.04*l.pictureShare()))
+		}
+	}
+	if s.log && s.least > s.most && !s.free {
+		return s, fmt.Errorf("the %v axis is logarithmic, but no value is above zero", d)
+	}
+	if s.tiled {
+		margin, s.whole = 0, c.lead().matrix != nil
+	}
+	s.chooseEnds(margin, d == c.measured && (c.has(bars) || c.has(distribution)))
 	return s, nil
 }
 
@@ -107,22 +140,30 @@ func (s *scale) cover(shape shape, directions []direction) error {
 	if shape.kind == identityShape {
 		return nil
 	}
-	for _, p := range shape.points {
-		for _, d := range directions {
-			value := p[d]
-			if math.IsInf(value, 0) {
+	least, most, whole := s.least, s.most, s.whole
+	for _, d := range directions {
+		for i := range shape.points {
+			value := shape.points[i][d]
+			if !drawable(value) {
 				continue
 			}
-			if s.log && value <= 0 {
-				return fmt.Errorf("an interval, curve or reference reaches %v = %.4g, but a logarithmic axis needs values above zero", d, value)
+			if value < least {
+				least = value
 			}
-			s.least, s.most, s.whole = min(s.least, value), max(s.most, value), s.whole && value == math.Round(value)
+			if value > most {
+				most = value
+			}
+			whole = whole && value == math.Floor(value)
+		}
+		if s.log && least <= 0 {
+			return fmt.Errorf("a reference line or band reaches %v = %.4g, but a logarithmic axis needs values above zero", d, least)
 		}
 	}
+	s.least, s.most, s.whole = least, most, whole
 	return nil
 }
 
-func (s *scale) chooseEnds(barsStandOnZero bool) {
+func (s *scale) chooseEnds(margin float64, barsStandOnZero bool) {
 	if s.limits != nil {
 		s.from, s.to = s.limits[0], s.limits[1]
 		return
@@ -132,12 +173,18 @@ func (s *scale) chooseEnds(barsStandOnZero bool) {
 	if s.least > s.most {
 		low, high = 0, 1
 	}
-	room := 0.05 * (high - low)
+	room := margin * (high - low)
 	if tooClose(low, high) {
-		room = max(0.5, math.Abs(low)/10)
+		room = max(1, math.Abs(low)/10)
 	}
 	s.from, s.to = s.restore(low-room), s.restore(high+room)
 	if barsStandOnZero && !s.log && low == 0 {
 		s.from = 0
+	}
+	if barsStandOnZero && s.log { // or the shortest bar would hardly show
+		s.from = min(s.from, s.restore(low)/2)
+	}
+	if s.downward {
+		s.from, s.to = s.to, s.from
 	}
 }

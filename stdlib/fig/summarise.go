@@ -24,39 +24,40 @@ func (s *sketch) conditions() ([][]condition, error) {
 		return nil, fmt.Errorf("a mean needs numbers, but columns %q and %q are both categories", s.layer.x, s.layer.y)
 	}
 	all := make([][]condition, len(s.series))
-	along := s.measured.other()
 	for i, series := range s.series {
-		rows := slices.Clone(series.rows)
-		slices.SortStableFunc(rows, func(a, b row) int {
-			return cmp.Or(cmp.Compare(a.point[along], b.point[along]), cmp.Compare(a.unit, b.unit))
-		})
-		for _, here := range runs(rows, func(a, b row) bool { return a.point[along] == b.point[along] }) {
-			c := condition{position: here[0].point[along]}
-			for _, unit := range runs(here, func(a, b row) bool { return s.layer.unit != "" && a.unit == b.unit }) {
-				c.values, c.units = append(c.values, summary.Mean(coordinates(unit, s.measured))), append(c.units, unit[0].unit)
+		var positions numbering
+		ids := make([]int32, len(series.at[s.measured]))
+		for row, position := range series.at[s.measured.other()] {
+			ids[row] = positions.of(position)
+		}
+		for id, rows := range rowsOfEach(ids, len(positions.values)) {
+			c := condition{position: positions.values[id], values: gather(series.at[s.measured], rows)}
+			if series.units != nil {
+				c.values, c.units = unitMeans(c.values, gather(series.units, rows))
 			}
 			all[i] = append(all[i], c)
 		}
+		slices.SortFunc(all[i], func(a, b condition) int { return cmp.Compare(a.position, b.position) })
 	}
 	return all, nil
 }
 
-// runs splits rows wherever two neighbours are not alike.
-func runs(rows []row, alike func(a, b row) bool) (all [][]row) {
-	for start, end := 0, 1; start < len(rows); end++ {
-		if end == len(rows) || !alike(rows[end-1], rows[end]) {
-			all, start = append(all, rows[start:end]), end
+// unitMeans averages the values of each unit, and returns the units in rising order.
+func unitMeans(values []float64, units []int) (means []float64, distinct []int) {
+	var n numbering
+	var sums, counts []float64
+	for i, unit := range units {
+		id := n.of(float64(unit))
+		if int(id) == len(sums) {
+			sums, counts = append(sums, 0), append(counts, 0)
 		}
+		sums[id] += values[i]
+		counts[id]++
 	}
-	return all
-}
-
-func coordinates(rows []row, d direction) []float64 {
-	values := make([]float64, len(rows))
-	for i, r := range rows {
-		values[i] = r.point[d]
+	for _, unit := range slices.Sorted(slices.Values(n.values)) {
+		means, distinct = append(means, sums[n.of(unit)]/counts[n.of(unit)]), append(distinct, int(unit))
 	}
-	return values
+	return means, distinct
 }
 
 // removeUnitMeans changes the values in place, as the comment on Within says.
@@ -65,20 +66,20 @@ func removeUnitMeans(conditions []condition, unit string) error {
 		return nil
 	}
 	m := float64(len(conditions))
-	unitMeans := make([]float64, len(conditions[0].units))
+	overall := make([]float64, len(conditions[0].units))
 	for _, c := range conditions {
 		if !slices.Equal(c.units, conditions[0].units) {
 			return fmt.Errorf("Within(%[1]q) needs every %[1]s in every condition; use Per(%[1]q) where they differ", unit)
 		}
 		for i, value := range c.values {
-			unitMeans[i] += value / m
+			overall[i] += value / m
 		}
 	}
-	grandMean := summary.Mean(unitMeans)
+	grandMean := summary.Mean(overall)
 	for _, c := range conditions {
 		mean := summary.Mean(c.values)
 		for i, value := range c.values {
-			c.values[i] = mean + (value-unitMeans[i]-mean+grandMean)*math.Sqrt(m/(m-1))
+			c.values[i] = mean + (value-overall[i]-mean+grandMean)*math.Sqrt(m/(m-1))
 		}
 	}
 	return nil
@@ -99,5 +100,9 @@ func standardError(l layer, values []float64) float64 {
 }
 
 func confidenceMargin(l layer, values []float64) float64 {
-	return distuv.StudentsT{Sigma: 1, Nu: float64(len(values) - 1)}.Quantile((1+l.level)/2) * summary.SEM(values)
+	return l.criticalT(len(values)-1) * summary.SEM(values)
+}
+
+func (l layer) criticalT(freedom int) float64 {
+	return distuv.StudentsT{Sigma: 1, Nu: float64(freedom)}.Quantile((1 + l.level) / 2)
 }

@@ -2,12 +2,16 @@ package fig
 
 import (
 	"image/color"
+	"strconv"
 	"strings"
 	"unicode"
 
 	xfont "golang.org/x/image/font"
+	"golang.org/x/text/unicode/norm"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
+
+	"github.com/sheen-lab/sheen/stdlib/fig/internal/raster"
 )
 
 // A textStyle writes in Liberation Sans, whose letters are as wide as Arial's and Helvetica's.
@@ -32,6 +36,7 @@ var (
 	topLeft      = anchor{0, 1}
 	topCentre    = anchor{0.5, 1}
 	bottomCentre = anchor{0.5, 0}
+	centred      = anchor{0.5, 0.5}
 	middleLeft   = anchor{0, 0.5}
 	middleRight  = anchor{1, 0.5}
 )
@@ -59,7 +64,54 @@ func splitLines(text string) []string {
 		default:
 			return r
 		}
-	}, text), "\n")
+	}, norm.NFC.String(text)), "\n")
+}
+
+const (
+	superscripts = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺⁽⁾ⁿⁱ"
+	subscripts   = "₀₁₂₃₄₅₆₇₈₉₋₊₍₎ₐₑₒₓₕₖₗₘₙₚₛₜᵢⱼᵣᵤᵥ"
+)
+
+func superscript(number int) string {
+	return strings.Map(func(r rune) rune { return []rune(superscripts)[strings.IndexRune("0123456789-", r)] }, strconv.Itoa(number))
+}
+
+// A run is a part of a line in one size, at one height.
+type run struct {
+	text string
+	face font.Face
+	rise vg.Length
+}
+
+// runs sets superscripts and subscripts as small letters, because the font lacks most of them.
+// A lone square or cube after a letter, as in R², stays as it is.
+func (s textStyle) runs(line string) (all []run) {
+	face, letters := *s.face(), []rune(line)
+	rise := func(i int) vg.Length {
+		switch {
+		case letters[i] < '²':
+			return 0
+		case letters[i] <= '³' && i > 0 && unicode.IsLetter(letters[i-1]) && (i+1 == len(letters) || !strings.ContainsRune(superscripts, letters[i+1])):
+			return 0
+		case strings.ContainsRune(superscripts, letters[i]):
+			return 0.33 * s.size
+		case strings.ContainsRune(subscripts, letters[i]):
+			return -0.12 * s.size
+		default:
+			return 0
+		}
+	}
+	for start, end := 0, 1; start < len(letters); end++ {
+		if end < len(letters) && rise(end) == rise(start) {
+			continue
+		}
+		r := run{string(letters[start:end]), face, rise(start)}
+		if r.rise != 0 {
+			r.text, r.face.Font.Size = norm.NFKC.String(r.text), 0.72*s.size
+		}
+		all, start = append(all, r), end
+	}
+	return all
 }
 
 func (s textStyle) leading() vg.Length { return 1.2 * s.size }
@@ -70,7 +122,11 @@ func (s textStyle) height(text string) vg.Length {
 
 func (s textStyle) width(text string) (widest vg.Length) {
 	for _, line := range splitLines(text) {
-		widest = max(widest, s.face().Width(line))
+		var width vg.Length
+		for _, r := range s.runs(line) {
+			width += raster.TextWidth(r.face, r.text)
+		}
+		widest = max(widest, width)
 	}
 	return widest
 }
@@ -130,7 +186,11 @@ func (s textStyle) draw(c vg.Canvas, text string, at vg.Point, a anchor, angle f
 	// This baseline puts the middle of a digit in the middle of its line.
 	baseline := at.Y + (1-a.y)*s.height(text) - 0.95*s.size
 	for _, line := range splitLines(text) {
-		c.FillString(*s.face(), vg.Point{X: at.X - a.x*s.width(line), Y: baseline}, line)
+		x := at.X - a.x*s.width(line)
+		for _, r := range s.runs(line) {
+			c.FillString(r.face, vg.Point{X: x, Y: baseline + r.rise}, r.text)
+			x += raster.TextWidth(r.face, r.text)
+		}
 		baseline -= s.leading()
 	}
 }

@@ -21,6 +21,7 @@ const (
 // A ruler is the ticks of an axis, with a way to write their labels so that none collide.
 type ruler struct {
 	ticks []plot.Tick
+	minor []float64 // ticks without labels
 	style textStyle
 	angle float64
 }
@@ -29,10 +30,27 @@ func (s scale) ruler(d direction, length vg.Length) (ruler, error) {
 	if s.categorical {
 		return s.categoryRuler(d, length)
 	}
+	return s.numberRuler(d, length), nil
+}
+
+func (s scale) numberRuler(d direction, length vg.Length) ruler {
 	r := ruler{style: tickText}
 	if s.ticks != nil {
-		r.ticks = s.label(s.ticks)
-		return r, nil
+		// A tick that has no room for its label goes without.
+		for _, tick := range s.label(slices.Sorted(slices.Values(s.ticks))) {
+			if clearance, _ := s.room(append(r.ticks, tick), d, length); clearance >= 1 {
+				r.ticks = append(r.ticks, tick)
+			} else {
+				r.minor = append(r.minor, tick.Value)
+			}
+		}
+		return r
+	}
+	if s.log && s.extent() > 0.9 && length/vg.Length(s.extent()) > 22 {
+		first := math.Floor(math.Log10(min(s.from, s.to)))
+		for exponent := first; exponent <= first+s.extent()+1; exponent++ {
+			r.minor = append(r.minor, s.onAxis(multiplesOfPowers([]float64{exponent}, 1, 2, 3, 4, 5, 6, 7, 8, 9))...)
+		}
 	}
 	// Take ever finer ticks while they have room, and crowd them only to get at least three.
 	for _, values := range s.candidates() {
@@ -42,7 +60,7 @@ func (s scale) ruler(d direction, length vg.Length) (ruler, error) {
 			r.ticks = ticks
 		}
 	}
-	return r, nil
+	return r
 }
 
 // room returns the least gap between neighbouring labels, and the least distance between ticks.
@@ -62,7 +80,7 @@ func (s scale) room(ticks []plot.Tick, d direction, length vg.Length) (clearance
 // candidates returns sets of round values that cover the axis, from coarse to fine.
 func (s scale) candidates() [][]float64 {
 	low, high := min(s.from, s.to), max(s.from, s.to)
-	if !s.log || high < 8*low {
+	if !s.log || high < 4*low {
 		return roundSteps(low, high, s.whole && high-low >= 2)
 	}
 	var all [][]float64
@@ -72,7 +90,7 @@ func (s scale) candidates() [][]float64 {
 	if high < 1e4*low {
 		first := math.Floor(math.Log10(low))
 		decades := []float64{first, first + 1, first + 2, first + 3, first + 4}
-		all = append(all, multiplesOfPowers(decades, 1, 3), multiplesOfPowers(decades, 1, 2, 5))
+		all = append(all, multiplesOfPowers(decades, 1, 3), multiplesOfPowers(decades, 1, 2, 5), multiplesOfPowers(decades, 1, 2, 3, 5))
 	}
 	return all
 }
@@ -108,16 +126,24 @@ func decimal(digits float64, exponent int) float64 {
 	return value
 }
 
+func (s scale) onAxis(values []float64) []float64 {
+	return slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return math.Abs(s.part(v)-0.5) > 0.5+1e-9 })
+}
+
 // label writes the values that are on the axis, on a linear one all to the same number of places.
 func (s scale) label(values []float64) []plot.Tick {
-	values = slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return math.Abs(s.part(v)-0.5) > 0.5+1e-9 })
+	ragged := s.ticks != nil && slices.ContainsFunc(values, func(v float64) bool { return v != math.Round(100*v)/100 })
+	return tickLabels(s.onAxis(values), s.log || ragged)
+}
+
+func tickLabels(values []float64, ragged bool) []plot.Tick {
 	places, scientific := 0, false
 	for _, value := range values {
 		_, decimals, _ := strings.Cut(strconv.FormatFloat(value, 'f', -1, 64), ".")
 		places = max(places, len(decimals))
-		scientific = scientific || value != 0 && (math.Abs(value) >= 1e7 || math.Abs(value) < 1e-4)
+		scientific = scientific || value != 0 && (math.Abs(value) >= 1e6 || math.Abs(value) < 1e-4)
 	}
-	if s.log || s.ticks != nil && places > 2 {
+	if ragged {
 		places = -1
 	}
 	ticks := make([]plot.Tick, len(values))
@@ -126,7 +152,9 @@ func (s scale) label(values []float64) []plot.Tick {
 		if scientific && value == 0 {
 			text = "0"
 		} else if scientific {
-			text = strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-").Replace(strconv.FormatFloat(value, 'e', -1, 64))
+			digits, power, _ := strings.Cut(strconv.FormatFloat(value, 'e', -1, 64), "e")
+			exponent, _ := strconv.Atoi(power)
+			text = strings.TrimPrefix(digits+"×10", "1×") + superscript(exponent)
 		}
 		ticks[i] = plot.Tick{Value: value, Label: strings.ReplaceAll(text, "-", "−")}
 	}
@@ -135,12 +163,13 @@ func (s scale) label(values []float64) []plot.Tick {
 
 // categoryRuler wraps labels if that is enough, else slants them, else makes them smaller.
 func (s scale) categoryRuler(d direction, length vg.Length) (ruler, error) {
-	slot := length / vg.Length(math.Abs(s.to-s.from))
+	unit := length / vg.Length(math.Abs(s.to-s.from))
 	r := ruler{style: tickText}
+	named, slot := s.namedPlaces(unit, &r)
 	write := func(form func(string) string) {
 		r.ticks = nil
-		for i, name := range s.categories.names {
-			r.ticks = append(r.ticks, plot.Tick{Value: float64(i), Label: form(name)})
+		for _, tick := range named {
+			r.ticks = append(r.ticks, plot.Tick{Value: tick.Value, Label: form(tick.Label)})
 		}
 	}
 	width, lineCount := slot-3, 3
@@ -164,6 +193,34 @@ func (s scale) categoryRuler(d direction, length vg.Length) (ruler, error) {
 	}
 	write(func(name string) string { return r.style.shorten(name, longestLabel) })
 	return r, nil
+}
+
+// namedPlaces returns the categories to label, and the least distance between them. On a heat map,
+// neighbours of one name share a label, and names are skipped if there is no room for all.
+func (s scale) namedPlaces(unit vg.Length, r *ruler) (named []plot.Tick, slot vg.Length) {
+	names := s.categories.names
+	slot = unit * vg.Length(len(names))
+	for start, end := 0, 1; start < len(names); end++ {
+		if end < len(names) && names[end] == names[start] {
+			continue
+		}
+		if end-start > 1 && unit*vg.Length(end-start) > smallestLetter {
+			r.minor = append(r.minor, float64(start)-0.5, float64(end)-0.5)
+		}
+		named = append(named, plot.Tick{Value: float64(start+end-1) / 2, Label: names[start]})
+		slot, start = min(slot, unit*vg.Length(end-start)), end
+	}
+	if !s.tiled || slot >= 1.1*smallestLetter {
+		return named, slot
+	}
+	slot = r.style.leading()
+	kept := named[:1]
+	for _, tick := range named[1:] {
+		if unit*vg.Length(tick.Value-kept[len(kept)-1].Value) >= slot {
+			kept = append(kept, tick)
+		}
+	}
+	return kept, slot
 }
 
 // extent returns how far a label reaches from its tick: outwards from the axis, and along it

@@ -1,0 +1,83 @@
+package fig
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/sheen-lab/sheen/stdlib/table"
+)
+
+func (c *chart) chooseAxes() error {
+	lead := c.lead()
+	var kinds [2]table.Kind
+	for d, name := range []string{lead.x, lead.y} {
+		a := &c.axes[d]
+		if name == "" {
+			c.measured = direction(d)
+			continue
+		}
+		column, err := lead.data.Lookup(name)
+		if err != nil {
+			return err
+		}
+		kinds[d], a.title = column.Kind(), name
+		if err := a.chooseKind(direction(d), column, lead); err != nil {
+			return err
+		}
+	}
+	x, y := &c.axes[horizontal], &c.axes[vertical]
+	switch {
+	case slices.ContainsFunc(c.layers, func(l layer) bool {
+		return l.role.readsXY() && ((l.x == "") != (lead.x == "") || (l.y == "") != (lead.y == ""))
+	}):
+		return errors.New("a histogram or density cannot share its axes with a layer of two columns")
+	case lead.role == distribution:
+		c.axes[c.measured].title = "Count"
+		if c.normalized() && c.axes[c.measured.other()].categorical {
+			c.axes[c.measured].title = "Proportion"
+		} else if c.normalized() {
+			c.axes[c.measured].title = "Density"
+		}
+	case y.categorical:
+		c.measured = horizontal
+	case lead.role != heat:
+		x.categorical = x.categorical || kinds[horizontal] == table.Bool || c.hasBodies()
+	}
+	if c.figure.equalScales && (x.categorical || y.categorical || x.free || y.free || x.log != y.log) {
+		return errors.New("EqualScales needs two axes of numbers that all facets share, both linear or both logarithmic")
+	}
+	for d := range c.axes {
+		a := &c.axes[d]
+		a.free = a.free && !a.categorical
+		if a.label != nil {
+			a.title = *a.label
+		}
+		if err := a.check(); err != nil {
+			return fmt.Errorf("the %v axis %w", direction(d), err)
+		}
+	}
+	return nil
+}
+
+// chooseKind settles what one column alone can say about its axis.
+func (a *axis) chooseKind(d direction, column *table.Column, lead layer) error {
+	a.tiled = lead.role == heat
+	switch {
+	case lead.matrix != nil:
+		if len(a.names) > 0 && len(a.names) != lead.matrix.count(d) {
+			return fmt.Errorf("there are %d names for the matrix's %s", len(a.names), counted(lead.matrix.count(d), column.Name()))
+		}
+		a.categorical, a.categories.names, a.downward = len(a.names) > 0, a.names, d == vertical
+	case len(a.names) > 0:
+		return errors.New("Names is for a figure made by Matrix")
+	case column.Kind() == table.Text:
+		a.categorical, a.downward = true, d == vertical
+	case a.tiled && !a.log && a.limits == nil && a.ticks == nil:
+		a.categorical = a.categorical || countDistinct(column.SharedFloats(), fewCells+1) <= fewCells
+	case lead.role == distribution:
+		// Elsewhere booleans on the vertical axis count as 0 and 1, so that their means are proportions.
+		a.categorical = a.categorical || !isNumber(column)
+	}
+	return nil
+}
