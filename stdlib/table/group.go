@@ -10,8 +10,7 @@ type Groups struct {
 	// Both are lazy: an expression without a summary needs neither.
 	partition func() partition
 	members   func() members
-	// known holds the totals of columns during one Summarise, since summaries share them.
-	known *sync.Map
+	shared    *sync.Map // during Summarise, the totals of each column, which several summaries need
 }
 
 // GroupBy divides the rows by their values in the key columns. Groups come in order of first
@@ -47,7 +46,7 @@ func (g *Groups) Summarise(name, expression string, more ...string) *Table {
 	keys, all := g.Keys(), definitions(name, expression, more)
 	columns := make([]*Column, len(all))
 	sharing := *g
-	sharing.known = new(sync.Map)
+	sharing.shared = new(sync.Map)
 	eachOf(all, func(i int, d definition) {
 		result := sharing.evaluate(d.expression)
 		if result.scope == perRow {

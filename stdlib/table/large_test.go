@@ -145,3 +145,14 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestSpreadOfManyValuesFarFromZero(t *testing.T) {
+	const n = 300_000
+	got := table.New(table.Range("i", n)).Derive("odd", "i % 2").GroupBy("odd").
+		Summarise("variance", "variance(1e12 + i)", "flat", "sd(0.1 + 0*i)", "late", "sd(ifelse(i < 200000, NA, 1e9 + odd))")
+	// Every second integer: 4 × m(m + 1) / 12 for m of them.
+	if want := float64(n/2*(n/2+1)) / 3; math.Abs(got.Row(1).Float("variance")/want-1) > 1e-9 {
+		t.Errorf("the variance is %v, want %v", got.Row(1).Float("variance"), want)
+	}
+	check(t, got.Select("flat", "late"), "flat:0 0 | late:0 0")
+}

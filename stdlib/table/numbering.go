@@ -8,8 +8,8 @@ import (
 
 // A numbering numbers distinct keys in order of first appearance.
 type numbering struct {
-	slots []numberedKey
-	count int
+	slots  []numberedKey
+	firsts []int32 // the first row of each key
 }
 
 // A numberedKey takes 12 bytes. Its hash stands for the key, since no two keys have the same.
@@ -50,12 +50,12 @@ func (n *numbering) add(numbers []int32, keysOf keyFunc) {
 			*list = n.lookUp(numbers, start+from, start+to, keysOf, slices.Grow((*list)[:0], 1))
 		})
 		for _, list := range newcomers[:(end-start+keysPerSpan-1)/keysPerSpan] {
-			n.reserve(n.count + len(list))
+			n.reserve(len(n.firsts) + len(list))
 			for _, c := range list {
 				slot := n.slotOf(c.hash)
 				if slot.next == 0 {
-					n.count++
-					*slot = numberedKey{uint32(c.hash >> 32), uint32(c.hash), int32(n.count)}
+					n.firsts = append(n.firsts, int32(c.row))
+					*slot = numberedKey{uint32(c.hash >> 32), uint32(c.hash), int32(len(n.firsts))}
 				}
 				numbers[c.row] = slot.next - 1
 			}
@@ -69,11 +69,13 @@ func (n *numbering) find(numbers []int32, keysOf keyFunc) {
 }
 
 func (n *numbering) reserve(keys int) {
-	// While it fits the cache, a sparse table saves mispredicted branches.
-	size := slotsFor(max(keys, min(4*keys, cachedSlots/2)))
-	if size <= len(n.slots) {
+	n.firsts = withRoom(n.firsts, keys)
+	// While it is small, a table is kept sparse and grows in long steps, which saves collisions and copying.
+	const small = 1 << 18
+	if slotsFor(max(keys, min(2*keys, small))) <= len(n.slots) {
 		return
 	}
+	size := slotsFor(max(keys, min(8*keys, small)))
 	old := n.slots
 	n.slots = allocate[numberedKey](size)
 	for _, slot := range old {

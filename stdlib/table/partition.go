@@ -20,15 +20,10 @@ func partitionBy(rows int, keys []*Column) partition {
 		return partition{allocate[int32](rows), []int32{int32(min(0, rows-1))}}
 	}
 	c := encodeAll(keys, mapSlice(keys, func(key *Column) *Column { return &Column{kind: key.kind} }))
-	p := partition{ids: c.codes, firsts: allocate[int32](min(rows, c.count+1))}
-	if c.inOrder {
-		groups := int32(0)
-		for row := 0; int(groups) < c.count; row++ {
-			p.firsts[groups] = int32(row)
-			groups += int32(uint32(groups-1-c.codes[row]) >> 31) // one more if this row starts a group
-		}
-		return partition{c.codes, p.firsts[:groups]}
+	if c.firsts != nil {
+		return partition{c.codes, c.firsts}
 	}
+	p := partition{ids: c.codes, firsts: allocate[int32](min(rows, c.count+1))}
 	if c.borrowed {
 		p.ids = allocate[int32](rows)
 	}
@@ -61,9 +56,9 @@ func partitionBy(rows int, keys []*Column) partition {
 type coding struct {
 	codes, others []int32
 	count         int
-	gaps          bool // some code may be -1
-	inOrder       bool // codes first appear in rising order, from 0
-	borrowed      bool // codes belongs to a column; others never does
+	gaps          bool    // some code may be -1
+	firsts        []int32 // the first row of each code, if codes first appear in rising order from 0
+	borrowed      bool    // codes belongs to a column; others never does
 }
 
 // denseLimit is the size up to which an array is cheaper than a hash table, for that many rows.
@@ -91,8 +86,17 @@ func encode(c, other *Column) coding {
 		return result
 	}
 	result := coding{codes: allocate[int32](c.Len()), others: allocate[int32](other.Len())}
-	if r := rangeOf(c.numbers); r.whole && r.high-r.low < float64(denseLimit(c.Len()+other.Len())) {
-		r.offsets(c.numbers, result.codes)
+	// Usually the lowest number is among the first, and one sweep finds both the range and the codes.
+	limit := float64(denseLimit(c.Len() + other.Len()))
+	r := rangeOf(c.numbers[:min(c.Len(), 1024)], 0, result.codes)
+	guess := r.low
+	if r.high-r.low < limit {
+		r = rangeOf(c.numbers, guess, result.codes)
+	}
+	if r.whole && r.high-r.low < limit {
+		if r.low != guess {
+			r.offsets(c.numbers, result.codes)
+		}
 		r.offsets(other.numbers, result.others)
 		result.count, result.gaps = int(r.high-r.low)+1, r.gaps
 		return result
@@ -100,7 +104,7 @@ func encode(c, other *Column) coding {
 	var n numbering
 	n.add(result.codes, numberKeys(c.numbers))
 	n.find(result.others, numberKeys(other.numbers))
-	result.count, result.inOrder = n.count, true
+	result.count, result.firsts = len(n.firsts), n.firsts
 	return result
 }
 
@@ -157,53 +161,8 @@ func (a coding) combine(b coding) coding {
 	var n numbering
 	n.add(both.codes, pairs(a.codes, b.codes))
 	n.find(both.others, pairs(a.others, b.others))
-	both.count, both.inOrder = n.count, true
+	both.count, both.firsts = len(n.firsts), n.firsts
 	return both
-}
-
-// A wholeRange holds some numbers, if they are all integers and there is at least one.
-type wholeRange struct {
-	low, high   float64
-	whole, gaps bool
-}
-
-func rangeOf(numbers []float64) wholeRange {
-	parts := make([]wholeRange, len(numbers)/grain+1)
-	fill(parts, wholeRange{low: math.Inf(1), high: math.Inf(-1), whole: true})
-	parallel.Spans(len(numbers), grain, func(from, to int) {
-		r := &parts[from/grain]
-		low, high := int64(math.MaxInt64), int64(math.MinInt64)
-		for _, v := range numbers[from:to] {
-			if i := int64(v); float64(i) == v {
-				low, high = min(low, i), max(high, i)
-			} else if r.gaps = true; !math.IsNaN(v) {
-				r.whole = false
-				return
-			}
-		}
-		r.low, r.high = float64(low), float64(high)
-	})
-	all := parts[0]
-	for _, r := range parts {
-		all = wholeRange{min(all.low, r.low), max(all.high, r.high), all.whole && r.whole, all.gaps || r.gaps}
-	}
-	all.whole = all.whole && all.low <= all.high && -largestExact <= all.low && all.high <= largestExact
-	return all
-}
-
-// offsets codes each integer in the range by its distance from the lowest, and all else as absent.
-func (r wholeRange) offsets(numbers []float64, codes []int32) {
-	low, span := int64(r.low), uint64(r.high-r.low)
-	parallel.Spans(len(numbers), grain, func(from, to int) {
-		codes := codes[from:to]
-		for i, v := range numbers[from:to] {
-			if whole := int64(v); float64(whole) == v && uint64(whole-low) <= span {
-				codes[i] = int32(whole - low)
-			} else {
-				codes[i] = absent
-			}
-		}
-	})
 }
 
 // members lists rows group by group: those of group g are rows[starts[g]:starts[g+1]].

@@ -14,6 +14,7 @@ package table
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 )
@@ -26,6 +27,9 @@ type Table struct {
 	columns []*Column
 	rows    int
 	marked  bool // as simulated
+
+	indexing sync.Once
+	indices  map[string]int // of the columns, if they are many
 }
 
 // New makes a table of the columns. It panics if their lengths differ or a name repeats.
@@ -88,7 +92,16 @@ func (t *Table) Names() []string {
 func (t *Table) Has(name string) bool { return t.index(name) >= 0 }
 
 func (t *Table) index(name string) int {
-	return slices.IndexFunc(t.columns, func(c *Column) bool { return c.name == name })
+	if len(t.columns) <= 32 {
+		return slices.IndexFunc(t.columns, func(c *Column) bool { return c.name == name })
+	}
+	t.indexing.Do(func() {
+		t.indices = make(map[string]int, len(t.columns))
+		for i, c := range t.columns {
+			t.indices[c.name] = i + 1
+		}
+	})
+	return t.indices[name] - 1
 }
 
 // Lookup returns the named column, or an error that suggests the nearest name.
@@ -153,8 +166,11 @@ func (t *Table) SelectMatching(patterns ...string) *Table {
 
 // Drop removes the named columns.
 func (t *Table) Drop(names ...string) *Table {
-	dropped := t.cols(names)
-	kept := slices.DeleteFunc(slices.Clone(t.columns), func(c *Column) bool { return slices.Contains(dropped, c) })
+	kept := slices.Clone(t.columns)
+	for _, c := range t.cols(names) {
+		kept[t.index(c.name)] = nil
+	}
+	kept = slices.DeleteFunc(kept, func(c *Column) bool { return c == nil })
 	return (&Table{columns: kept, rows: t.rows}).from(t)
 }
 

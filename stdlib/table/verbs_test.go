@@ -19,6 +19,8 @@ func TestMoreVerbs(t *testing.T) {
 	check(t, data.GroupBy("step").Describe().Select("column", "step", "n", "missing", "distinct", "max"),
 		"column:'who' 'who' 'rt' 'rt' | step:1 2 1 2 | n:2 2 3 1 | missing:1 0 0 1 | distinct:2 2 3 1 | max:? ? 4 1.5")
 	check(t, data.Summarise("a", "any(rt > 3)", "b", "all(rt > 1)", "c", "max(who)", "d", "any(rt > NA)"), "a:true | b:false | c:'b' | d:?")
+	wide := table.New(table.Range("k", 50), table.Range("v", 50)).Wider("k", "v")
+	check(t, wide.Drop(wide.Matching(`^[0-3]|^.$|^4[0-7]`)...).Rename("49", "x"), "48:48 | x:49")
 	files := table.New(table.Texts("file", "ann/01_2-10.mat", "", "bo/12_3-1.mat"))
 	check(t, files.Extract("file", `(\d+)_(\d+)-(\d+)`, "id", "run", "block").Drop("file"), "id:'01' ? '12' | run:2 ? 3 | block:10 ? 1")
 	check(t, files.Extract("file", `(?P<who>\w+)/`).Drop("file"), "who:'ann' ? 'bo'")
