@@ -143,7 +143,7 @@ func (p matrixPlan) width(terms ...term) (total float64) {
 // afford refuses a model that would take too long to fit that many times.
 func (p matrixPlan) afford(terms []term, fits int) error {
 	rows, width := float64(len(p.base)), p.width(terms...)
-	if rows*width > 2*maxCells || rows*width*width*float64(fits) > maxWork {
+	if rows*width > 5*maxCells || rows*width*width*float64(fits) > maxWork {
 		return fmt.Errorf("a model of %.0f coefficients for %.0f rows or cells is too large; is a column of measurements taken for labels?", width, rows)
 	}
 	return nil

@@ -177,3 +177,14 @@ func TestBootstrapOfAMeanHasItsClosedForm(t *testing.T) {
 		}
 	}
 }
+
+func TestManyTrialsAverageAsTablesDo(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 1))
+	trials := table.New(table.Range("row", 150_000)).Derive("subject", "row % 7", "level", "floor(row / 7) % 3").
+		DeriveFunc("y", func(table.Row) float64 { return random.NormFloat64() })
+	cells := trials.GroupBy("subject", "level").Summarise("y", "mean(y)")
+	got, want := must(stats.RepeatedANOVA(trials, "y", "level", "subject")), must(stats.RepeatedANOVA(cells, "y", "level", "subject"))
+	if !near(got.Value("F"), want.Value("F"), 1e-10) || got.Value("averaged") != 150_000.0/21 {
+		t.Errorf("got\n%v\nwant\n%v", got, want)
+	}
+}

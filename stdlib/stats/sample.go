@@ -13,7 +13,7 @@ import (
 
 // maxCells bounds subjects × conditions, which is vast when a column of measurements is taken for
 // a column of conditions.
-const maxCells = 50_000_000
+const maxCells = 20_000_000
 
 // A measured column has numbers, of which some may be missing, in a range where sums of their
 // fourth powers are safe.
@@ -23,20 +23,24 @@ type measured struct {
 }
 
 func measure(data *table.Table, name string) (measured, error) {
-	const extreme = 1e70
 	m := measured{values: data.Col(name).SharedFloats()}
 	for _, v := range m.values {
 		if size := math.Abs(v); size > m.largest {
 			m.largest = size
 		}
 	}
+	return m, checkRange(name, m.largest)
+}
+
+func checkRange(column string, largest float64) error {
+	const extreme = 1e70
 	switch {
-	case math.IsInf(m.largest, 0):
-		return m, fmt.Errorf("column %q has an infinite value", name)
-	case m.largest > extreme || m.largest > 0 && m.largest < 1/extreme:
-		return m, fmt.Errorf("the values of %q, up to %.3g, are too large or too small to compute with; rescale them", name, m.largest)
+	case math.IsInf(largest, 0):
+		return fmt.Errorf("column %q has an infinite value", column)
+	case largest > extreme || largest > 0 && largest < 1/extreme:
+		return fmt.Errorf("the values of %q, up to %.3g, are too large or too small to compute with; rescale them", column, largest)
 	}
-	return m, nil
+	return nil
 }
 
 // measurements returns a copy of a [measured] column's numbers.

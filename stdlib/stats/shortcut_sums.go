@@ -3,7 +3,6 @@ package stats
 import (
 	"context"
 	"math"
-	"math/bits"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -126,22 +125,15 @@ func (r sumResampler) summarize(summaries [][]float64, from, to int, sums [][]fl
 }
 
 func (r sumResampler) draw(ctx context.Context, s settings) ([][]float64, error) {
-	urns := make([][][]urn, len(r.strata)) // by stratum and sum
-	for i, stratum := range r.strata {
-		for _, shares := range r.shares {
-			urns[i] = append(urns[i], urnsOf(pick(shares, stratum), len(r.strata)))
-		}
+	var lotteries []lottery
+	for _, stratum := range r.strata {
+		lotteries = append(lotteries, lotteryOf(r.shares, stratum, len(r.strata)))
 	}
 	summaries := lists(len(r.formulas), s.draws)
 	return summaries, s.inBatches(ctx, s.draws, r.units, func(from, to int, random *stream) error {
 		sums := lists(len(r.shares), to-from)
-		for _, stratum := range urns {
-			starts := [2]stream{stream(random.Uint64()), stream(random.Uint64())}
-			for i := range sums { // every sum sees the same random numbers, and so the same units
-				for j, u := range stratum[i] {
-					u.addTo(sums[i], starts[j])
-				}
-			}
+		for _, l := range lotteries {
+			l.addTo(sums, random)
 		}
 		r.summarize(summaries, from, to, sums)
 		return nil
@@ -164,70 +156,4 @@ func (r sumResampler) jackknife() [][]float64 {
 	summaries := lists(len(r.formulas), r.units)
 	r.summarize(summaries, 0, r.units, sums)
 	return summaries
-}
-
-// An urn holds values, of which a resample sums that many picks.
-type urn struct {
-	values []float64
-	picks  int
-}
-
-// urnsOf plans the sum of as many picks as there are values. A few values are first summed in every
-// pair or triple, so that one pick stands for several.
-func urnsOf(values []float64, strata int) []urn {
-	const cached = 8192 // values for all strata
-	n := len(values)
-	if floats.Min(values) == floats.Max(values) {
-		return []urn{{[]float64{float64(n) * values[0]}, 1}}
-	}
-	tuples := [][]float64{{0}, values} // the sums of every tuple of each length
-	for last := values; len(last)*n <= cached/strata && len(tuples) <= n; last = tuples[len(tuples)-1] {
-		longer := slices.Repeat(last, n)
-		for i, v := range values {
-			floats.AddConst(v, longer[i*len(last):(i+1)*len(last)])
-		}
-		tuples = append(tuples, longer)
-	}
-	length := len(tuples) - 1
-	if n%length == 0 {
-		return []urn{{tuples[length], n / length}}
-	}
-	return []urn{{tuples[length], n / length}, {tuples[n%length], 1}}
-}
-
-// addTo adds a new sum of picks to each of the sums. A pick is the high word of the number of
-// values times a random word, and the low word is random enough for the next.
-//
-// Reference: Brackett-Rozinsky and Lemire (2025), Software: Practice and Experience 55, 155–169.
-func (u urn) addTo(sums []float64, random stream) {
-	const mostForFour = 1 << 13 // values of which one word can pick four
-	values, n := u.values, uint64(len(u.values))
-	if n == 1 {
-		floats.AddConst(values[0], sums)
-		return
-	}
-	var word, at uint64
-	for i := range sums {
-		var a, b, c, d float64
-		left := u.picks
-		for ; left >= 4; left -= 4 {
-			random, word = random.next()
-			at, word = bits.Mul64(word, n)
-			a += values[at]
-			at, word = bits.Mul64(word, n)
-			b += values[at]
-			if n > mostForFour {
-				random, word = random.next()
-			}
-			at, word = bits.Mul64(word, n)
-			c += values[at]
-			at, _ = bits.Mul64(word, n)
-			d += values[at]
-		}
-		for random, word = random.next(); left > 0; left-- {
-			at, word = bits.Mul64(word, n)
-			a += values[at]
-		}
-		sums[i] += (a + b) + (c + d)
-	}
 }

@@ -1,10 +1,12 @@
 package stats
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -31,65 +33,80 @@ type scoreSheet struct {
 }
 
 func scoresOf(data *table.Table, y, subject string, within ...factor) (scoreSheet, error) {
-	m, err := measure(data, y)
-	if err != nil {
-		return scoreSheet{}, err
-	}
-	sheet := scoreSheet{subjects: factorOf(data, subject), largest: m.largest}
-	names := []string{y}
-	for _, f := range append([]factor{sheet.subjects}, within...) {
-		if slices.Contains(f.codes, -1) {
-			return sheet, unlabeled(f.name)
-		}
+	values, sheet := data.Col(y).SharedFloats(), scoreSheet{subjects: factorOf(data, subject)}
+	factors, names := append([]factor{sheet.subjects}, within...), []string{y}
+	for _, f := range factors {
 		names = append(names, f.name)
 	}
-	if err := distinctRoles(names...); err != nil {
-		return sheet, err
-	}
 	conditions, err := cross(data.Len(), within...)
-	if err != nil {
+	if err = errors.Join(distinctRoles(names...), err); err != nil {
 		return sheet, err
 	}
 	n := len(sheet.subjects.levels)
 	if n*conditions.size > maxCells {
 		return sheet, fmt.Errorf("%d subjects by %d conditions is more than %d cells", n, conditions.size, maxCells)
 	}
-	means := sheet.average(m.values, conditions)
-	sheet.scores = slices.Collect(slices.Chunk(means, n))
-	return sheet, nil
+	// Spans are long beside the cells, each of which they all hold.
+	span := max(1<<16, 16*n*conditions.size)
+	parts := make([]cellSums, (len(values)+span-1)/span)
+	parallel.Spans(len(values), span, func(from, to int) {
+		parts[from/span] = sumCells(values[from:to], conditions.codes[from:to], sheet.subjects.codes[from:to], conditions.size, n)
+	})
+	for _, part := range parts {
+		if part.unlabeled {
+			return sheet, unlabeled(factors[slices.IndexFunc(factors, func(f factor) bool { return slices.Contains(f.codes, -1) })].name)
+		}
+		sheet.largest = max(sheet.largest, part.largest)
+	}
+	sheet.scores = slices.Collect(slices.Chunk(sheet.average(parts), n))
+	return sheet, checkRange(y, sheet.largest)
 }
 
-func (sheet *scoreSheet) average(values []float64, conditions crossing) []float64 {
-	n := len(sheet.subjects.levels)
-	means, counts := make([]float64, n*conditions.size), make([]int32, n*conditions.size)
-	rows, filled := 0, 0
+// An exactSum carries its own rounding error, so that the order of rows does not show in it.
+type exactSum struct{ sum, carry, count float64 }
+
+func (e *exactSum) add(v, carry, count float64) {
+	sum := e.sum + v
+	added := sum - e.sum
+	*e = exactSum{sum, e.carry + carry + ((e.sum - (sum - added)) + (v - added)), e.count + count}
+}
+
+// cellSums are all that is needed of some rows, from one pass over them.
+type cellSums struct {
+	cells     []exactSum // by condition and subject
+	largest   float64
+	unlabeled bool
+}
+
+func sumCells(values []float64, conditionOf, subjectOf []int32, conditions, subjects int) cellSums {
+	cells, largest := make([]exactSum, conditions*subjects), 0.0
 	for row, v := range values {
-		if at := int(conditions.codes[row])*n + int(sheet.subjects.codes[row]); !math.IsNaN(v) {
-			means[at] += v
-			counts[at]++
-			rows++
+		condition, subject := int(conditionOf[row]), int(subjectOf[row])
+		if condition|subject < 0 {
+			return cellSums{unlabeled: true}
 		}
-	}
-	for at, count := range counts {
-		if count != 1 {
-			means[at] /= float64(count)
+		if size := math.Abs(v); size > largest {
+			largest = size
+		} else if math.IsNaN(v) {
+			continue
 		}
-		filled += int(min(count, 1))
+		cells[condition*subjects+subject].add(v, 0, 1)
 	}
-	if rows == filled {
-		return means
-	}
-	// A second pass takes out the sums' rounding error, which depends on the order of rows.
-	excess := make([]float64, len(means))
-	for row, v := range values {
-		if at := int(conditions.codes[row])*n + int(sheet.subjects.codes[row]); !math.IsNaN(v) {
-			excess[at] += v - means[at]
+	return cellSums{cells: cells, largest: largest}
+}
+
+func (sheet *scoreSheet) average(parts []cellSums) []float64 {
+	means, rows, filled := make([]float64, len(parts[0].cells)), 0.0, 0
+	for at, total := range parts[0].cells {
+		for _, part := range parts[1:] {
+			total.add(part.cells[at].sum, part.cells[at].carry, part.cells[at].count)
 		}
+		means[at] = (total.sum + total.carry) / total.count
+		rows, filled = rows+total.count, filled+oneIf(total.count > 0)
 	}
-	for at, count := range counts {
-		means[at] += excess[at] / float64(count)
+	if rows > float64(filled) {
+		sheet.averaging = averaging{rows / float64(filled), roundoff * sheet.largest}
 	}
-	sheet.averaging = averaging{float64(rows) / float64(filled), roundoff * sheet.largest}
 	return means
 }
 
