@@ -2,8 +2,8 @@ package stats
 
 import (
 	"math"
-	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -22,17 +22,26 @@ func sphericity(residuals [][]float64, errorDF float64, conditions int) spherici
 	if len(residuals) == 1 {
 		return r
 	}
-	var scores mat.Matrix = mat.NewDense(len(residuals), len(residuals[0]), slices.Concat(residuals...))
-	if len(residuals) > len(residuals[0]) {
-		scores = scores.T() // the smaller product has the same traces
+	vectors := residuals
+	if len(residuals) > len(residuals[0]) { // the subjects' products are fewer, and have the same traces
+		vectors = lists(len(residuals[0]), len(residuals))
+		for contrast, scores := range residuals {
+			for subject, score := range scores {
+				vectors[subject][contrast] = score
+			}
+		}
 	}
-	var products mat.SymDense
-	products.SymOuterK(1, scores)
+	products := mat.NewSymDense(len(vectors), nil)
+	for i, a := range vectors {
+		for j, b := range vectors[:i+1] {
+			products.SetSym(j, i, floats.Dot(a, b))
+		}
+	}
 	q, trace := float64(len(residuals)), products.Trace()
 	r.epsilon = min(1, math.Pow(trace/products.Norm(2), 2)/q)
 
 	var factors mat.Cholesky
-	if errorDF < q || trace == 0 || !factors.Factorize(&products) || factors.Cond() > 1e13 {
+	if errorDF < q || trace == 0 || !factors.Factorize(products) || factors.Cond() > 1e13 {
 		return r
 	}
 	logW := min(0, factors.LogDet()-q*math.Log(trace/q))

@@ -316,3 +316,11 @@ func TestCurveFindsAPositionFarFromZero(t *testing.T) {
 		t.Errorf("got\n%v\nwant\n%v", far, plain)
 	}
 }
+
+// With more contrasts than subjects, two subjects' residuals span one dimension: ε is at its least.
+func TestEpsilonOfFewSubjects(t *testing.T) {
+	result := must(stats.RepeatedANOVA(ratings(), "rating", "observer", "surface"))
+	if !near(result.Value("epsilon"), 1.0/3, 1e-12) || !result.Row(0).IsMissing("mauchly_p") {
+		t.Errorf("want an ε of 1/3 and no Mauchly's test:\n%v", result)
+	}
+}

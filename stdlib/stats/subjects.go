@@ -46,6 +46,11 @@ func scoresOf(data *table.Table, y, subject string, within ...factor) (scoreShee
 	if n*conditions.size > maxCells {
 		return sheet, fmt.Errorf("%d subjects by %d conditions is more than %d cells", n, conditions.size, maxCells)
 	}
+	if scores := placeOnce(values, conditions, sheet.subjects); scores != nil {
+		m, err := measure(data, y)
+		sheet.scores, sheet.largest = slices.Collect(slices.Chunk(scores, n)), m.largest
+		return sheet, err
+	}
 	// Spans are long beside the cells, each of which they all hold.
 	span := max(1<<16, 16*n*conditions.size)
 	parts := make([]cellSums, (len(values)+span-1)/span)
@@ -60,6 +65,24 @@ func scoresOf(data *table.Table, y, subject string, within ...factor) (scoreShee
 	}
 	sheet.scores = slices.Collect(slices.Chunk(sheet.average(parts), n))
 	return sheet, checkRange(y, sheet.largest)
+}
+
+// placeOnce is the quick way for labelled rows that each have a cell to themselves, and otherwise
+// returns nil.
+func placeOnce(values []float64, conditions crossing, subjects factor) []float64 {
+	n := len(subjects.levels)
+	if len(values) > n*conditions.size {
+		return nil
+	}
+	scores := slices.Repeat([]float64{math.NaN()}, n*conditions.size)
+	for row, v := range values {
+		condition, subject := int(conditions.codes[row]), int(subjects.codes[row])
+		if condition|subject < 0 || !math.IsNaN(scores[condition*n+subject]) {
+			return nil
+		}
+		scores[condition*n+subject] = v
+	}
+	return scores
 }
 
 // An exactSum carries its own rounding error, so that the order of rows does not show in it.
@@ -156,8 +179,8 @@ func (s settings) independent(data *table.Table, y string, between ...string) (*
 }
 
 // completeSubjects keeps those who have every score and a level of each factor.
-func (sheet *scoreSheet) completeSubjects(between ...factor) (kept []int32) {
-	incomplete := make([]bool, len(sheet.subjects.levels))
+func (sheet *scoreSheet) completeSubjects(between ...factor) []int32 {
+	incomplete, kept := make([]bool, len(sheet.subjects.levels)), make([]int32, 0, len(sheet.subjects.levels))
 	for _, scores := range sheet.scores {
 		for subject, score := range scores {
 			if math.IsNaN(score) {

@@ -233,7 +233,10 @@ def hypothesis(levels: Any, effect: tuple[str, ...]) -> Any:
         else np.full((len(values), 1), len(values) ** -0.5)
         for name, values in levels
     ]
-    return functools.reduce(np.kron, parts, np.ones((1, 1)))
+    product: Any = np.ones((1, 1))
+    for part in parts:
+        product = np.kron(product, part)
+    return product
 
 
 def multivariate(

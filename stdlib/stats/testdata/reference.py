@@ -102,7 +102,7 @@ def design_cases(seed: int) -> Iterator[tuple[str, list[Case]]]:
 
     yield "subject != level", [("ANOVA with gaps", "y", "subject * level")]
     yield "subject * 9 + level * 40 < 70", related("x", "y")
-    small = [("permuted pairs", "y", "level", "subject")]
+    small: list[Case] = [("permuted pairs", "y", "level", "subject")]
     yield "subject < 11", [*small, ("Wilcoxon", "y", "light", "subject")]
     small = [("permuted groups", "y", "group"), ("Mann-Whitney", "y", "group")]
     yield "subject + level * 99 < 5", small
