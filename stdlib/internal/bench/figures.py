@@ -21,8 +21,9 @@ from timing import seconds
 question = json.loads(Path(sys.argv[1]).read_text())
 count, side = question["count"], question["side"]
 numbers = np.fromfile(question["data"])
-x, y, group, observer = numbers[: 4 * count].reshape(4, count)
-group, observer, step = group.astype(int), observer.astype(int), np.arange(count)
+x, y = numbers[: 2 * count].reshape(2, count)
+group, observer = numbers[2 * count : 4 * count].astype(int).reshape(2, count)
+step = np.arange(count)
 images = numbers[4 * count :].astype(np.float32).reshape(-1, side, side, 3)
 BLUE, PALE = "#0072b2", "#99c7e0"
 BAR = {"fraction": 0.07, "pad": 0.02, "shrink": 0.67, "aspect": 24}

@@ -5,6 +5,7 @@ import (
 	"image"
 	"image/draw"
 	"math"
+	"slices"
 
 	"gonum.org/v1/plot/vg"
 )
@@ -18,7 +19,11 @@ func (c *Canvas) Pixels(box vg.Rectangle) image.Rectangle {
 // DrawImage implements [vg.Canvas] for upright images.
 func (c *Canvas) DrawImage(box vg.Rectangle, picture image.Image) {
 	if target := c.Pixels(box); !target.Empty() && !picture.Bounds().Empty() {
-		draw.Draw(c.Image(), target, Resample(picture, target.Size()), image.Point{}, draw.Over)
+		resampled, operation := Resample(picture, target.Size()), draw.Over
+		if resampled.Opaque() {
+			operation = draw.Src
+		}
+		draw.Draw(c.Image(), target, resampled, image.Point{}, operation)
 	}
 }
 
@@ -37,7 +42,13 @@ func Resample(picture image.Image, size image.Point) *image.RGBA {
 	columns := overlaps(source.Rect.Dx(), size.X)
 	// Two channels share each sum, 32 bits apart.
 	sums := make([][2]uint64, source.Rect.Dx())
+	var above []overlap
 	for y, rows := range overlaps(source.Rect.Dy(), size.Y) {
+		if slices.Equal(rows, above) {
+			copy(result.Pix[y*result.Stride:], result.Pix[(y-1)*result.Stride:][:result.Stride])
+			continue
+		}
+		above = rows
 		clear(sums)
 		for _, row := range rows {
 			pixels := source.Pix[row.index*source.Stride:]

@@ -65,7 +65,7 @@ func TestPNGDecodesToTheSamePixels(t *testing.T) {
 
 func TestResampleAveragesAreas(t *testing.T) {
 	source := &image.Gray{Pix: []byte{0, 90, 255}, Stride: 3, Rect: image.Rect(0, 0, 3, 1)}
-	if got := Resample(source, image.Pt(2, 1)).Pix; !bytes.Equal(got, []byte{30, 30, 30, 255, 200, 200, 200, 255}) {
+	if got := Resample(source, image.Pt(2, 3)).Pix; !bytes.Equal(got, bytes.Repeat([]byte{30, 30, 30, 255, 200, 200, 200, 255}, 3)) {
 		t.Errorf("got %v", got)
 	}
 }
