@@ -81,11 +81,11 @@ type population struct {
 func (s settings) populationOf(data *table.Table) (population, error) {
 	p, units, keys := population{data: data, units: data.Len()}, data, s.list("Strata")
 	if s.has("Subject") {
-		subjects := factorOf(data, chosen(s, "Subject", ""))
+		subjects := rosterOf(data, chosen(s, "Subject", ""))
 		if slices.Contains(subjects.codes, -1) {
 			return p, unlabeled(subjects.name)
 		}
-		p.units, p.rowsOf = len(subjects.levels), make([][]int, len(subjects.levels))
+		p.units, p.rowsOf = subjects.count, make([][]int, subjects.count)
 		for row, subject := range subjects.codes {
 			p.rowsOf[subject] = append(p.rowsOf[subject], row)
 		}

@@ -179,7 +179,7 @@ func Friedman(data *table.Table, y, within, subject string, options ...Option) (
 		return outcome{
 			cells: []cell{{"n", float64(n)}, {"chi2", chi2}, {"df", df}}, p: chiSquareTail(chi2, df), sizes: []cell{{"kendall_w", w}},
 			before: []string{apaChiSquare(chi2, df, float64(n))}, after: []string{apaValue("Kendall’s "+italic("W"), w, apaFraction)},
-		}.row(s, within, sheet.cells(len(sheet.subjects.levels)-n)), nil
+		}.row(s, within, sheet.cells(sheet.subjects.count-n)), nil
 	})
 }
 

@@ -67,7 +67,7 @@ func (s settings) splitPlot(data *table.Table, y, withinText string, between for
 	}
 	n, used := len(grouping.codes), occupied(tallies(sheet.scores[0], grouping.codes, grouping.size))
 	if n <= max(len(used), 1) {
-		return nil, fmt.Errorf("too few subjects were measured in all %d conditions: %d of %d", len(sheet.scores), n, len(sheet.subjects.levels))
+		return nil, fmt.Errorf("too few subjects were measured in all %d conditions: %d of %d", len(sheet.scores), n, sheet.subjects.count)
 	}
 	owners := contrasts(sheet.scores, repeated)
 	means, sizes := takeOutGroups(sheet.scores, grouping, used)
@@ -79,7 +79,7 @@ func (s settings) splitPlot(data *table.Table, y, withinText string, between for
 	if err != nil {
 		return nil, err
 	}
-	return anovaTable(effects, n, sheet.largest, sheet.cells(len(sheet.subjects.levels)-n))
+	return anovaTable(effects, n, sheet.largest, sheet.cells(sheet.subjects.count-n))
 }
 
 // groupSubjects drops incomplete subjects from the sheet, and gives the groups of the rest.

@@ -24,17 +24,52 @@ func (a averaging) cells(dropped int) []cell {
 	return []cell{{"dropped", float64(dropped)}}
 }
 
+// A roster numbers the subjects.
+type roster struct {
+	name  string
+	count int
+	codes []int32 // each row's subject, or −1
+}
+
+func rosterOf(data *table.Table, name string) roster {
+	if column := data.Col(name); column.Kind() == table.Number {
+		if codes, count := numberSmallIDs(column.SharedFloats()); codes != nil {
+			return roster{name, count, codes}
+		}
+	}
+	f := factorOf(data, name)
+	return roster{name, len(f.levels), f.codes}
+}
+
+// numberSmallIDs serves ids that count from near zero, and otherwise returns nil. It spares
+// writing them all as text, which would take half the time of a large ANOVA.
+func numberSmallIDs(ids []float64) (codes []int32, count int) {
+	codes, seen := make([]int32, len(ids)), make([]int32, min(len(ids)+1, 1<<20))
+	for row, v := range ids {
+		id := int(v)
+		if float64(id) != v || uint(id) >= uint(len(seen)) {
+			return nil, 0
+		}
+		if seen[id] == 0 {
+			count++
+			seen[id] = int32(count)
+		}
+		codes[row] = seen[id] - 1
+	}
+	return codes, count
+}
+
 // A scoreSheet has one score for each subject in each combination of some factors' levels.
 type scoreSheet struct {
-	subjects factor
+	subjects roster
 	scores   [][]float64 // by combination and subject; NaN where there is none
 	largest  float64
 	averaging
 }
 
 func scoresOf(data *table.Table, y, subject string, within ...factor) (scoreSheet, error) {
-	values, sheet := data.Col(y).SharedFloats(), scoreSheet{subjects: factorOf(data, subject)}
-	factors, names := append([]factor{sheet.subjects}, within...), []string{y}
+	values, sheet := data.Col(y).SharedFloats(), scoreSheet{subjects: rosterOf(data, subject)}
+	factors, names := append([]factor{{name: subject, codes: sheet.subjects.codes}}, within...), []string{y}
 	for _, f := range factors {
 		names = append(names, f.name)
 	}
@@ -42,7 +77,7 @@ func scoresOf(data *table.Table, y, subject string, within ...factor) (scoreShee
 	if err = errors.Join(distinctRoles(names...), err); err != nil {
 		return sheet, err
 	}
-	n := len(sheet.subjects.levels)
+	n := sheet.subjects.count
 	if n*conditions.size > maxCells {
 		return sheet, fmt.Errorf("%d subjects by %d conditions is more than %d cells", n, conditions.size, maxCells)
 	}
@@ -69,8 +104,8 @@ func scoresOf(data *table.Table, y, subject string, within ...factor) (scoreShee
 
 // placeOnce is the quick way for labelled rows that each have a cell to themselves, and otherwise
 // returns nil.
-func placeOnce(values []float64, conditions crossing, subjects factor) []float64 {
-	n := len(subjects.levels)
+func placeOnce(values []float64, conditions crossing, subjects roster) []float64 {
+	n := subjects.count
 	if len(values) > n*conditions.size {
 		return nil
 	}
@@ -143,8 +178,8 @@ func distinctRoles(columns ...string) error {
 }
 
 // traits returns a row for each subject, of columns that must not vary within one.
-func traits(data *table.Table, subjects factor, columns ...string) (*table.Table, error) {
-	examples := make([]int, len(subjects.levels))
+func traits(data *table.Table, subjects roster, columns ...string) (*table.Table, error) {
+	examples := make([]int, subjects.count)
 	for row, subject := range subjects.codes {
 		examples[subject] = row
 	}
@@ -153,7 +188,7 @@ func traits(data *table.Table, subjects factor, columns ...string) (*table.Table
 		for row, subject := range subjects.codes {
 			if trait.codes[row] != trait.codes[examples[subject]] {
 				return nil, fmt.Errorf("%s %s has more than one %q; either that varies within subjects, or groups reuse the same ids",
-					subjects.name, subjects.levels[subject], name)
+					subjects.name, data.Col(subjects.name).Text(row), name)
 			}
 		}
 	}
@@ -180,7 +215,7 @@ func (s settings) independent(data *table.Table, y string, between ...string) (*
 
 // completeSubjects keeps those who have every score and a level of each factor.
 func (sheet *scoreSheet) completeSubjects(between ...factor) []int32 {
-	incomplete, kept := make([]bool, len(sheet.subjects.levels)), make([]int32, 0, len(sheet.subjects.levels))
+	incomplete, kept := make([]bool, sheet.subjects.count), make([]int32, 0, sheet.subjects.count)
 	for _, scores := range sheet.scores {
 		for subject, score := range scores {
 			if math.IsNaN(score) {
