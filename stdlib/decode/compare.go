@@ -14,7 +14,6 @@ import (
 
 	"github.com/sheen-lab/sheen/stdlib/decode/internal/layout"
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
-	"github.com/sheen-lab/sheen/stdlib/internal/progress"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -163,7 +162,7 @@ func relabel(ctx context.Context, n int, s *settings, reaches func(labelling []i
 		tried, own = combin.NumPermutations(n, n), 0
 		labelling = func(k int) []int { return combin.IndexToPermutation(nil, k, n, n) }
 	}
-	bar := progress.New("Permutations", tried)
+	bar := newProgressBar("Permutations", tried)
 	defer bar.Finish()
 	var reached atomic.Int64
 	err = parallel.For(ctx, tried, func(k int) error {

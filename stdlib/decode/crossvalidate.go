@@ -6,6 +6,7 @@ import (
 	"html"
 	"math"
 	"math/rand/v2"
+	"strings"
 
 	"github.com/sheen-lab/sheen/stdlib/decode/internal/dense"
 	"github.com/sheen-lab/sheen/stdlib/display"
@@ -130,6 +131,9 @@ func (t *task) describe(groups int, reason string) string {
 	inputs := "centred features"
 	if t.standardize {
 		inputs = "standardised features"
+	}
+	if names := t.features.names; len(names) > 0 && len(names) <= 12 {
+		inputs += " (" + strings.Join(names, ", ") + ")"
 	}
 	if t.components > 0 || t.variance > 0 {
 		inputs = "principal components of " + inputs

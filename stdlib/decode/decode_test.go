@@ -27,9 +27,10 @@ func graded(rows, columns int, power float64) *mat.Dense {
 	return features
 }
 
-// These are large enough for float32 and for Lanczos's method; the steep one must fall back on float64.
+// These are large enough for float32 and for Lanczos's method; the steep one must fall back on float64, and the
+// last is taken in blocks.
 func TestLargePCAAgreesWithTheSVD(t *testing.T) {
-	for _, x := range []*mat.Dense{graded(400, 270, 0.5), graded(270, 400, 0.5), graded(400, 270, 4), graded(2000, 70, 1)} {
+	for _, x := range []*mat.Dense{graded(400, 270, 0.5), graded(270, 400, 0.5), graded(400, 270, 4), graded(2000, 70, 1), graded(53_000, 40, 1)} {
 		var svd stat.PC
 		var axes mat.Dense
 		svd.PrincipalComponents(x, nil)
@@ -260,5 +261,16 @@ func TestResultsOfSimulatedResponsesSaySo(t *testing.T) {
 				t.Errorf("result %d is simulated: %v, want %v", i, !want, want)
 			}
 		}
+	}
+}
+
+func TestRoundingBreaksNoTies(t *testing.T) {
+	levels := table.New(cycle("a", 30, 1, 7)).Derive("tenths", "a / 10 + 1000")
+	exact, rounded := must(decode.ModelRDM(levels.Col("a"))), must(decode.Dissimilarity(t.Context(), levels.Col("tenths")))
+	for _, method := range []string{"spearman", "kendall"} {
+		want := must(decode.Compare(t.Context(), exact, exact, decode.Method(method), decode.Permutations(0)))
+		got := must(decode.Compare(t.Context(), rounded, rounded, decode.Method(method), decode.Permutations(0)))
+		mixed := must(decode.Compare(t.Context(), exact, rounded, decode.Method(method), decode.Permutations(0)))
+		agree(t, method, []float64{got.Value("r"), mixed.Value("r")}, []float64{want.Value("r"), want.Value("r")}, 1e-14)
 	}
 }

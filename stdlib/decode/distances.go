@@ -13,7 +13,6 @@ import (
 	"github.com/sheen-lab/sheen/stdlib/decode/internal/dense"
 	"github.com/sheen-lab/sheen/stdlib/decode/internal/layout"
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
-	"github.com/sheen-lab/sheen/stdlib/internal/progress"
 	"github.com/sheen-lab/sheen/stdlib/internal/summary"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
@@ -162,7 +161,7 @@ func scanFeatures[T dense.Float](ctx context.Context, sp *space, share float64, 
 	}
 	n, unit := sp.items, sp.scaler.unit
 	height := min(max(1<<23/n, 96), 768, n)
-	bar := progress.New("Dissimilarities", n)
+	bar := newProgressBar("Dissimilarities", n)
 	defer bar.Finish()
 	products, lengths, origin := dense.New[T](height, n), make([]float64, n), make([]T, x.Columns)
 	parallel.Spans(n, 256, func(from, to int) {

@@ -21,5 +21,5 @@ func Example() {
 	// Output:
 	// accuracy    low   high  chance   n  groups  features  dropped
 	//     0.80  0.670  0.888    0.50  80      40         2        0
-	// Balanced accuracy and 95% interval for "gloss", by linear SVM on standardised features; 5 stratified folds, grouped by scene (40 groups).
+	// Balanced accuracy and 95% interval for "gloss", by linear SVM on standardised features (skewness, brightness); 5 stratified folds, grouped by scene (40 groups).
 }

@@ -26,6 +26,7 @@ var errNeedsFeatures = errors.New("this needs features, not their dissimilaritie
 type features struct {
 	rows, columns int
 	newReader     func() reader // for one goroutine
+	flat          []float64     // all the rows, if they lie end to end
 	names         []string      // nil unless they came from a table
 	about         *table.Table  // what else is known of the rows, or nil
 	simulated     bool
@@ -102,7 +103,11 @@ func plainFeatures(data any) (*features, error) {
 
 func stridedFeatures(values []float64, rows, columns, stride int) *features {
 	read := func(i int) ([]float64, error) { return values[i*stride:][:columns], nil }
-	return &features{rows: rows, columns: columns, newReader: func() reader { return read }}
+	f := &features{rows: rows, columns: columns, newReader: func() reader { return read }}
+	if stride == columns {
+		f.flat = values
+	}
+	return f
 }
 
 func matrixFeatures(m mat.Matrix) *features {
@@ -196,14 +201,23 @@ func matching(data any, s *settings, columns int, names []string) (*features, er
 }
 
 // parts is how many stretches of so many rows [features.each] reads side by side.
-func (f *features) parts(rows int) int { return min(1+rows*(f.columns+16)>>17, rows, 16) }
+func (f *features) parts(rows int) int { return min(1+rows*(f.columns+16)>>18, rows, 16) }
 
-// each calls do with the values of rows[k], for every k. Calls for one part come in order.
-func (f *features) each(ctx context.Context, rows []int, do func(part, k int, values []float64)) error {
+// run is how many rows are worth taking as one, since a call costs as much as a hundred values.
+func (f *features) run() int {
+	if f.flat == nil || f.columns >= 128 {
+		return 1
+	}
+	return 1024 / f.columns
+}
+
+// each calls do with the values of rows[k] and of up to run − 1 that follow it, end to end, until it has had them
+// all. Calls for one part come in order.
+func (f *features) each(ctx context.Context, rows []int, run int, do func(part, k int, values []float64)) error {
 	parts := f.parts(len(rows))
 	return parallel.For(ctx, parts, func(part int) error {
 		read := f.newReader()
-		for k, end := len(rows)*part/parts, len(rows)*(part+1)/parts; k < end; k++ {
+		for k, end := len(rows)*part/parts, len(rows)*(part+1)/parts; k < end; {
 			values, err := read(rows[k])
 			if err == nil && k%64 == 0 {
 				err = ctx.Err()
@@ -211,7 +225,15 @@ func (f *features) each(ctx context.Context, rows []int, do func(part, k int, va
 			if err != nil {
 				return err
 			}
+			count := 1
+			for count < min(run, end-k) && rows[k+count] == rows[k]+count {
+				count++
+			}
+			if count > 1 {
+				values = f.flat[rows[k]*f.columns:][:count*f.columns]
+			}
 			do(part, k, values)
+			k += count
 		}
 		return nil
 	})
@@ -220,6 +242,7 @@ func (f *features) each(ctx context.Context, rows []int, do func(part, k int, va
 // mapped returns the features with each row changed.
 func (f *features) mapped(change func(dst, row []float64) error) *features {
 	changed := *f
+	changed.flat = nil
 	changed.newReader = func() reader {
 		read, dst := f.newReader(), make([]float64, f.columns)
 		return func(i int) ([]float64, error) {

@@ -12,7 +12,6 @@ import (
 	"github.com/sheen-lab/sheen/stdlib/decode/internal/dense"
 	"github.com/sheen-lab/sheen/stdlib/decode/internal/linear"
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
-	"github.com/sheen-lab/sheen/stdlib/internal/progress"
 	"github.com/sheen-lab/sheen/stdlib/internal/summary"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
@@ -68,7 +67,7 @@ type task struct {
 	blank    Model     // what all its models share
 	classOf  []int     // for each row, in a classification
 	values   []float64 // for each row, in a regression
-	bar      *progress.Bar
+	bar      *progressBar
 }
 
 func newTask(kind string, features any, target *table.Column, s *settings) (*task, error) {
@@ -116,6 +115,8 @@ func (t *task) readClasses() error {
 		return fmt.Errorf("a classifier needs at least two classes, and %q has %d", t.target.Name(), len(classes))
 	case len(classes) > MaxClasses:
 		return fmt.Errorf("%q has %d classes, and the limit is %d; for a quantity, use regression", t.target.Name(), len(classes), MaxClasses)
+	case t.blank.kind == svm && len(pairsOf(len(classes)))*t.features.columns > MaxValues/16:
+		return fmt.Errorf("a machine for each pair of %d classes needs too many weights; use decode.Logistic", len(classes))
 	case math.IsInf(t.cost, 1):
 		return errors.New("a classifier needs a Penalty above 0")
 	}
@@ -130,12 +131,12 @@ func (t *task) readClasses() error {
 }
 
 // startBar counts the preparation and each solution of so many fits.
-func (t *task) startBar(fits int) *progress.Bar {
+func (t *task) startBar(fits int) *progressBar {
 	solutions := 1
 	if t.blank.kind == svm {
 		solutions = len(pairsOf(len(t.blank.Classes)))
 	}
-	t.bar = progress.New("Fitting "+t.blank.kind, fits*(1+solutions))
+	t.bar = newProgressBar("Fitting "+t.blank.kind, fits*(1+solutions))
 	return t.bar
 }
 

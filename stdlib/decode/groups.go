@@ -130,7 +130,7 @@ func (t *task) group(ctx context.Context) (groups [][]int, reason string, err er
 func (g grouping) joinCopies(ctx context.Context, f *features, rows []int) (joined bool, err error) {
 	const sampled = 32 // more features than this do not agree by chance
 	hashes, sample := make([]uint64, len(rows)), make([]float64, len(rows)*min(f.columns, sampled))
-	err = f.each(ctx, rows, func(_, k int, values []float64) {
+	err = f.each(ctx, rows, 1, func(_, k int, values []float64) {
 		var hash uint64
 		for _, v := range values {
 			hash = (hash ^ hash>>32 ^ math.Float64bits(v+0)) * 0x9e3779b97f4a7c15 // adding 0 makes −0 into 0

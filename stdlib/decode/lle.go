@@ -10,7 +10,6 @@ import (
 	"github.com/sheen-lab/sheen/stdlib/decode/internal/dense"
 	"github.com/sheen-lab/sheen/stdlib/decode/internal/layout"
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
-	"github.com/sheen-lab/sheen/stdlib/internal/progress"
 )
 
 // LLE is locally linear embedding. It writes each row of the features as a weighted mean of its [Neighbors], with
@@ -105,7 +104,7 @@ func (sp *space) weigh(ctx context.Context, mixtures [][]layout.Neighbor) error 
 func reconstructed(ctx context.Context, mixtures [][]layout.Neighbor, dimensions int) (axes dense.Matrix[float64], loss float64, err error) {
 	const shift = 1e-11
 	n := len(mixtures)
-	bar := progress.New("LLE", 3)
+	bar := newProgressBar("LLE", 3)
 	defer bar.Finish()
 	m := dense.New[float64](n, n)
 	for i := range mixtures {

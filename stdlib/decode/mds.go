@@ -14,7 +14,6 @@ import (
 	"github.com/sheen-lab/sheen/stdlib/decode/internal/dense"
 	"github.com/sheen-lab/sheen/stdlib/decode/internal/layout"
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
-	"github.com/sheen-lab/sheen/stdlib/internal/progress"
 )
 
 // MDS places points so that their distances d match the dissimilarities δ of the data, which are features or an
@@ -39,7 +38,7 @@ func MDS(ctx context.Context, data any, options ...Option) (*Embedding, error) {
 		scaling := layout.NewScaling(ctx, dissimilarities, s.dimensions, s.has("NonMetric"))
 		defer scaling.Close()
 		iterations, random := cmp.Or(s.iterations, 300), rand.New(rand.NewPCG(s.seed, 0))
-		bar := progress.New("MDS", s.starts*iterations)
+		bar := newProgressBar("MDS", s.starts*iterations)
 		defer bar.Finish()
 		var best *Embedding
 		for start := 0; start < s.starts && ctx.Err() == nil; start++ {

@@ -14,6 +14,7 @@ import (
 	"github.com/sheen-lab/sheen/stdlib/decode/internal/dense"
 	"github.com/sheen-lab/sheen/stdlib/decode/internal/layout"
 	"github.com/sheen-lab/sheen/stdlib/display"
+	"github.com/sheen-lab/sheen/stdlib/fig"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -264,11 +265,14 @@ func (r *RDM) Table() *table.Table {
 // Simulated reports whether the matrix came from a table that is [table.Table.Simulated].
 func (r *RDM) Simulated() bool { return r.simulated }
 
+// Figure returns the matrix as a heat map.
+func (r *RDM) Figure() *fig.Figure { return fig.Matrix(r).ColorLabel(r.Measure) }
+
+// Display shows the heat map.
+func (r *RDM) Display() (display.Content, error) { return r.Figure().Display() }
+
 // String describes the matrix, and gives its top left corner.
 func (r *RDM) String() string {
-	return display.Grid(r.title(), len(r.values), len(r.values), r.At)
-}
-
-func (r *RDM) title() string {
-	return fmt.Sprintf("Dissimilarities of %d items: %s", len(r.values), r.Measure)
+	n := len(r.values)
+	return display.Grid(fmt.Sprintf("Dissimilarities of %d items: %s", n, r.Measure), n, n, r.At)
 }

@@ -25,26 +25,28 @@ func fitScaler(ctx context.Context, f *features, rows []int, standardize bool) (
 	if err != nil {
 		return nil, err
 	}
-	parts := f.parts(len(rows))
-	sums, squares := dense.New[float64](parts, f.columns), dense.New[float64](parts, f.columns)
-	err = f.each(ctx, rows, func(part, _ int, values []float64) {
-		dense.AddMoments(sums.Row(part), squares.Row(part), values, origin)
+	parts, run := f.parts(len(rows)), f.run()
+	origins := slices.Repeat(origin, run)
+	partSums, partSquares := dense.New[float64](parts, len(origins)), dense.New[float64](parts, len(origins))
+	err = f.each(ctx, rows, run, func(part, _ int, values []float64) {
+		dense.AddMoments(partSums.Row(part), partSquares.Row(part), values, origins)
 	})
 	if err != nil {
 		return nil, err
 	}
-	for part := 1; part < parts; part++ {
-		dense.AddScaled(sums.Row(0), 1, sums.Row(part))
-		dense.AddScaled(squares.Row(0), 1, squares.Row(part))
+	sums, squares := make([]float64, f.columns), make([]float64, f.columns)
+	for i := range parts * run {
+		dense.AddScaled(sums, 1, partSums.Row(i / run)[i%run*f.columns:][:f.columns])
+		dense.AddScaled(squares, 1, partSquares.Row(i / run)[i%run*f.columns:][:f.columns])
 	}
 	s, n := &scaler{means: slices.Clone(origin), scales: make([]float64, f.columns), unit: 1}, float64(len(rows))
 	deviations := make([]float64, f.columns)
-	for j, sum := range sums.Row(0) {
-		if !finite(squares.Row(0)[j]) {
+	for j, sum := range sums {
+		if !finite(squares[j]) {
 			return nil, f.blame(rows)
 		}
 		s.means[j] += sum / n
-		if sd := math.Sqrt(max(squares.Row(0)[j]/n-(sum/n)*(sum/n), 0)); !summary.Negligible(sd, s.means[j]) {
+		if sd := math.Sqrt(max(squares[j]/n-(sum/n)*(sum/n), 0)); !summary.Negligible(sd, s.means[j]) {
 			deviations[j] = sd
 		}
 	}
@@ -68,21 +70,35 @@ func fitScaler(ctx context.Context, f *features, rows []int, standardize bool) (
 
 // scaled returns a copy of some rows.
 func scaled[T dense.Float](ctx context.Context, f *features, rows []int, s *scaler) (dense.Matrix[T], error) {
-	x := dense.Borrow[T](len(rows), f.columns)
-	return x, f.each(ctx, rows, func(_, k int, values []float64) { dense.Standardize(x.Row(k), values, s.means, s.scales) })
+	run := f.run()
+	x, means, scales := dense.Borrow[T](len(rows), f.columns, run == 1), slices.Repeat(s.means, run), slices.Repeat(s.scales, run)
+	return x, f.each(ctx, rows, run, func(_, k int, values []float64) {
+		dense.Standardize(x.Values[k*x.Stride:][:len(values)], values, means, scales)
+	})
+}
+
+// eachBlock calls use with the scaled copy of one stretch of the rows after another, and its place among them.
+func eachBlock[T dense.Float](ctx context.Context, f *features, rows []int, s *scaler, use func(from int, x dense.Matrix[T])) error {
+	step := max(1<<20/f.columns/384, 1) * 384
+	for from := 0; from < len(rows); from += step {
+		x, err := scaled[T](ctx, f, rows[from:min(from+step, len(rows))], s)
+		if err != nil {
+			return err
+		}
+		use(from, x)
+		x.Release()
+	}
+	return nil
 }
 
 // project returns the dot products of some rows, scaled, with each row of weights.
 func (s *scaler) project(ctx context.Context, f *features, rows []int, weights dense.Matrix[float64]) (dense.Matrix[float64], error) {
-	products, step := dense.New[float64](len(rows), weights.Rows), max(1<<21/f.columns, 256)
-	for from := 0; from < len(rows); from += step {
-		part := rows[from:min(from+step, len(rows))]
-		x, err := scaled[float64](ctx, f, part, s)
-		if err != nil {
-			return products, err
-		}
-		dense.Mul(ctx, products.Slice(from, from+len(part)), x, weights, dense.TransposeB)
-		x.Release()
+	products := dense.New[float64](len(rows), weights.Rows)
+	err := eachBlock(ctx, f, rows, s, func(from int, x dense.Matrix[float64]) {
+		dense.Mul(ctx, products.Slice(from, from+x.Rows), x, weights, dense.TransposeB)
+	})
+	if err != nil {
+		return products, err
 	}
 	for k, i := range rows {
 		if !finite(products.Row(k)[0]) {

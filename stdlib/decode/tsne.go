@@ -8,7 +8,6 @@ import (
 
 	"github.com/sheen-lab/sheen/stdlib/decode/internal/dense"
 	"github.com/sheen-lab/sheen/stdlib/decode/internal/layout"
-	"github.com/sheen-lab/sheen/stdlib/internal/progress"
 	"github.com/sheen-lab/sheen/stdlib/internal/summary"
 )
 
@@ -52,8 +51,9 @@ func TSNE(ctx context.Context, data any, options ...Option) (*Embedding, error) 
 		if err != nil {
 			return nil, err
 		}
+		points = dense.Compact(points, 1) // so that all the neighbours stay in the cache
 		iterations := cmp.Or(s.iterations, 1000)
-		bar := progress.New("t-SNE", iterations)
+		bar := newProgressBar("t-SNE", iterations)
 		defer bar.Finish()
 		divergence := layout.TSNE(ctx, points, layout.Affinities(neighbors, perplexity), iterations, func() { bar.Add(1) })
 		return sp.embedding(points, 1, divergence, iterations), nil

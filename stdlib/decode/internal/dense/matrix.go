@@ -5,6 +5,7 @@
 package dense
 
 import (
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -41,27 +42,44 @@ func New[T Float](rows, columns int) Matrix[T] {
 	return Matrix[T]{rows, columns, stride, Aligned[T](rows * stride)}
 }
 
-// spare keeps the memory of released matrices, of each type of value.
-var spare [2]sync.Pool
+// spare keeps the values of a few small released matrices. A [sync.Pool] would lose them whenever
+// a goroutine changes cores.
+var spare struct {
+	sync.Mutex
+	values []any
+}
 
-// Borrow is like [New], but the values, apart from the padding, may be anything. For a quick job the collector would
-// otherwise take as long as the sums.
-func Borrow[T Float](rows, columns int) Matrix[T] {
-	m, ok := spare[variantOf[T]()].Get().(*Matrix[T])
-	stride := strideFor[T](columns)
-	if !ok || cap(m.Values) < rows*stride {
-		return New[T](rows, columns)
+// Borrow returns a matrix with any content, in its padding too. For a quick job the collector would otherwise take as
+// long as the sums. One without padding cannot be the result of a product.
+func Borrow[T Float](rows, columns int, padded bool) Matrix[T] {
+	m := Matrix[T]{Rows: rows, Columns: columns, Stride: columns}
+	if padded {
+		m.Stride = strideFor[T](columns)
 	}
-	if stale := m.Columns != columns || m.Rows < rows; stale {
-		clear(m.Values[:rows*stride])
+	length := rows*m.Stride + lineBytes/sizeOf[T]() // a product reads the last row to the end of a line
+	spare.Lock()
+	for i, kept := range spare.values {
+		if values, ok := kept.([]T); ok && length <= len(values) && len(values) <= 2*length {
+			m.Values, spare.values = values, slices.Delete(spare.values, i, i+1)
+			break
+		}
 	}
-	return Matrix[T]{rows, columns, stride, m.Values[:rows*stride]}
+	spare.Unlock()
+	if m.Values == nil {
+		m.Values = Aligned[T](length)
+	}
+	return m
 }
 
 // Release offers a matrix that is no longer used to [Borrow].
 func (m Matrix[T]) Release() {
-	if cap(m.Values)*sizeOf[T]() <= 128<<20 {
-		spare[variantOf[T]()].Put(&m)
+	const most, largest = 4, 12 << 20
+	if len(m.Values)*sizeOf[T]() <= largest {
+		spare.Lock()
+		defer spare.Unlock()
+		if spare.values = append(spare.values, m.Values); len(spare.values) > most {
+			spare.values = slices.Delete(spare.values, 0, 1)
+		}
 	}
 }
 

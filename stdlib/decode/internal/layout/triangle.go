@@ -34,7 +34,8 @@ type Pair struct {
 	I, J  int32
 }
 
-// Sorted returns the pairs by rising value, or in any order if ctx ends.
+// Sorted returns the pairs by rising value, or in any order if ctx ends. Values that differ only by rounding are
+// made equal, or it would decide the order of ties.
 func (t Triangle) Sorted(ctx context.Context) []Pair {
 	pairs := make([]Pair, 0, len(t)*(len(t)-1)/2)
 	for i, row := range t {
@@ -53,6 +54,11 @@ func (t Triangle) Sorted(ctx context.Context) []Pair {
 		}
 		return 1
 	})
+	for k := 1; k < len(pairs); k++ {
+		if before := pairs[k-1].Value; pairs[k].Value-before <= 1e-10*before {
+			pairs[k].Value = before
+		}
+	}
 	return pairs
 }
 
