@@ -274,3 +274,12 @@ func TestRoundingBreaksNoTies(t *testing.T) {
 		agree(t, method, []float64{got.Value("r"), mixed.Value("r")}, []float64{want.Value("r"), want.Value("r")}, 1e-14)
 	}
 }
+
+func TestMatricesDisplayAsPictures(t *testing.T) {
+	for _, items := range []int{5, 1003} {
+		content := must(must(decode.ModelRDM(table.Range("step", items))).Display())
+		if content.Data["image/png"] == nil && content.Data["image/svg+xml"] == nil {
+			t.Errorf("%d items show only as %q", items, content.Text())
+		}
+	}
+}

@@ -7,14 +7,13 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/sheen-lab/sheen/stdlib/decode/internal/dense"
 	"github.com/sheen-lab/sheen/stdlib/decode/internal/layout"
-	"github.com/sheen-lab/sheen/stdlib/display"
-	"github.com/sheen-lab/sheen/stdlib/fig"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -25,6 +24,7 @@ type RDM struct {
 	Measure string
 
 	values    layout.Triangle
+	blocks    []string // each item's level of what they were sorted by, or nil
 	simulated bool
 }
 
@@ -233,46 +233,12 @@ func (r *RDM) Labels() []string { return cmp.Or(r.key(), table.Range("item", len
 
 // Sort returns the matrix with its items in the order that [table.Table.Sort] gives Items, which shows its blocks.
 // Like that verb, it panics at a name that is not there.
-func (r *RDM) Sort(names ...string) *RDM {
-	items := beside(cmp.Or(r.Items, table.New(table.Range("item", len(r.values)))), table.Range("\x00place", len(r.values))).Sort(names...)
+func (r *RDM) Sort(key string, moreKeys ...string) *RDM {
+	items := beside(cmp.Or(r.Items, table.New(table.Range("item", len(r.values)))), table.Range("\x00place", len(r.values))).Sort(append([]string{key}, moreKeys...)...)
 	var order []int
 	for _, place := range items.Col("\x00place").Floats() {
 		order = append(order, int(place))
 	}
-	return &RDM{Items: items.Drop("\x00place"), Measure: r.Measure, values: r.values.Take(order), simulated: r.simulated}
-}
-
-// Table returns a row for each pair of different items, once: each column of Items for the earlier item and for the
-// later one, as in "gloss_1" and "gloss_2", and then "dissimilarity". Without Items, they are numbered as "item".
-func (r *RDM) Table() *table.Table {
-	n := len(r.values)
-	pairs := n * (n - 1) / 2
-	sides, values := [2][]int{make([]int, 0, pairs), make([]int, 0, pairs)}, make([]float64, 0, pairs)
-	for i := range n {
-		for j := i + 1; j < n; j++ {
-			sides[0], sides[1], values = append(sides[0], i), append(sides[1], j), append(values, r.values[j][i])
-		}
-	}
-	var columns []*table.Column
-	for _, c := range cmp.Or(r.Items, table.New(table.Range("item", n))).Columns() {
-		for side, rows := range sides {
-			columns = append(columns, table.New(c.Named(fmt.Sprint(c.Name(), "_", side+1))).Take(rows...).Columns()[0])
-		}
-	}
-	return markedIf(r.simulated, table.New(append(columns, table.Numbers("dissimilarity", values...))...))
-}
-
-// Simulated reports whether the matrix came from a table that is [table.Table.Simulated].
-func (r *RDM) Simulated() bool { return r.simulated }
-
-// Figure returns the matrix as a heat map.
-func (r *RDM) Figure() *fig.Figure { return fig.Matrix(r).ColorLabel(r.Measure) }
-
-// Display shows the heat map.
-func (r *RDM) Display() (display.Content, error) { return r.Figure().Display() }
-
-// String describes the matrix, and gives its top left corner.
-func (r *RDM) String() string {
-	n := len(r.values)
-	return display.Grid(fmt.Sprintf("Dissimilarities of %d items: %s", n, r.Measure), n, n, r.At)
+	blocks := items.Col(strings.TrimPrefix(key, "-")).Texts()
+	return &RDM{Items: items.Drop("\x00place"), blocks: blocks, Measure: r.Measure, values: r.values.Take(order), simulated: r.simulated}
 }

@@ -72,3 +72,15 @@ func (t Triangle) Take(items []int) Triangle {
 	}
 	return taken
 }
+
+// Coarse returns the mean values between runs of so many items.
+func (t Triangle) Coarse(size int) Triangle {
+	coarse := NewTriangle((len(t) + size - 1) / size)
+	for i, row := range t {
+		means, cells := coarse[i/size], float64(size*min(size, len(t)-i/size*size))
+		for j, d := range row[:len(means)*size] {
+			means[j/size] += d / cells
+		}
+	}
+	return coarse
+}
