@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
@@ -281,5 +282,19 @@ func TestMatricesDisplayAsPictures(t *testing.T) {
 		if content.Data["image/png"] == nil && content.Data["image/svg+xml"] == nil {
 			t.Errorf("%d items show only as %q", items, content.Text())
 		}
+	}
+}
+
+// So many values are multiplied in float32, which must not blur near copies.
+func TestWideDistancesKeepTheirPrecision(t *testing.T) {
+	x := noise(13, 33, 1<<19)
+	x.SetRow(1, x.RawRowView(0))
+	floats.AddScaledTo(x.RawRowView(2), x.RawRowView(0), 0.01, x.RawRowView(3))
+	rdm := must(decode.Dissimilarity(t.Context(), x))
+	if rdm.At(0, 1) != 0 {
+		t.Errorf("copies are %v apart", rdm.At(0, 1))
+	}
+	for i := 2; i < 33; i++ {
+		agree(t, "distance", []float64{rdm.At(0, i)}, []float64{floats.Distance(x.RawRowView(0), x.RawRowView(i), 2)}, 1e-6)
 	}
 }
