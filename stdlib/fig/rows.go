@@ -65,20 +65,35 @@ func (l *levels) add(name string) int {
 }
 
 // code returns the level of each row. Missing values are a level of their own.
-func (l *levels) code(column *table.Column) []int {
-	names, codes := column.Levels()
-	known := make([]int, len(names))
-	for i, name := range names {
-		known[i] = l.add(name)
+func (l *levels) code(column *table.Column) []int { return levelsAs[int](l, column) }
+
+func levelsAs[T int | float64](l *levels, column *table.Column) []T {
+	if column.Kind() == table.Text {
+		names, codes := column.Levels()
+		return recode[T](l, names, codes)
 	}
+	// The levels of numbers are in sorted order, which Codes finds more quickly.
+	names, codes, order := column.Codes()
+	for _, level := range order {
+		l.add(names[level])
+	}
+	return recode[T](l, names, codes)
+}
+
+func recode[T int | float64, Code int | int32](l *levels, names []string, codes []Code) []T {
+	known := make([]T, len(names))
+	for i, name := range names {
+		known[i] = T(l.add(name))
+	}
+	recoded := make([]T, len(codes))
 	for i, level := range codes {
 		if level < 0 {
-			codes[i] = l.add(missingLevel)
+			recoded[i] = T(l.add(missingLevel))
 		} else {
-			codes[i] = known[level]
+			recoded[i] = known[level]
 		}
 	}
-	return codes
+	return recoded
 }
 
 // inherit fills in what a layer leaves to the figure.
@@ -203,12 +218,10 @@ func (r *reader) coordinates(name string, a *axis) []float64 {
 	if !a.categorical || name == "" {
 		return r.finite(name)
 	}
-	codes := r.codes(name, &a.categories)
-	values := make([]float64, len(codes))
-	for i, code := range codes {
-		values[i] = float64(code)
+	if column := r.column(name); column != nil {
+		return levelsAs[float64](&a.categories, column)
 	}
-	return values
+	return nil
 }
 
 // read divides a layer's rows into series.

@@ -25,6 +25,9 @@ func (s *sketch) conditions() ([][]condition, error) {
 	}
 	all := make([][]condition, len(s.series))
 	for i, series := range s.series {
+		if all[i] = s.categoriesOfUnits(series); all[i] != nil {
+			continue
+		}
 		var positions numbering
 		ids := make([]int32, len(series.at[s.measured]))
 		for row, position := range series.at[s.measured.other()] {
@@ -40,6 +43,38 @@ func (s *sketch) conditions() ([][]condition, error) {
 		slices.SortFunc(all[i], func(a, b condition) int { return cmp.Compare(a.position, b.position) })
 	}
 	return all, nil
+}
+
+// categoriesOfUnits finds the conditions in one pass where there are many rows for each category
+// and unit, as there are of trials. Otherwise it returns nil.
+func (s *sketch) categoriesOfUnits(of series) (all []condition) {
+	along := s.measured.other()
+	if of.units == nil || !s.axes[along].categorical {
+		return nil
+	}
+	categories, units := len(s.axes[along].categories.names), slices.Max(of.units)+1
+	if categories*units > len(of.units) {
+		return nil
+	}
+	totals := make([]struct{ sum, count float64 }, categories*units)
+	positions, values := of.at[along], of.at[s.measured]
+	for row, unit := range of.units {
+		total := &totals[int(positions[row])*units+unit]
+		total.sum += values[row]
+		total.count++
+	}
+	for category := range categories {
+		c := condition{position: float64(category)}
+		for unit, total := range totals[category*units:][:units] {
+			if total.count > 0 {
+				c.values, c.units = append(c.values, total.sum/total.count), append(c.units, unit)
+			}
+		}
+		if c.values != nil {
+			all = append(all, c)
+		}
+	}
+	return all
 }
 
 // unitMeans averages the values of each unit, and returns the units in rising order.
