@@ -138,6 +138,10 @@ func (c *chart) readLayers() ([][]series, error) {
 		if l.role > guideOfRows || l.matrix != nil {
 			continue
 		}
+		if k := slices.IndexFunc(c.layers[:i], l.readsSameRows); k >= 0 && c.tones == nil {
+			data[i] = data[k]
+			continue
+		}
 		var err error
 		if data[i], err = c.read(l); err != nil {
 			return nil, err

@@ -224,6 +224,12 @@ func (r *reader) coordinates(name string, a *axis) []float64 {
 	return nil
 }
 
+// readsSameRows reports whether two layers can share their series, unless there is a colour bar.
+func (l layer) readsSameRows(other layer) bool {
+	plain := func(l layer) bool { return l.role < heat && l.numbers == nil && !l.fitted }
+	return plain(l) && plain(other) && l.mapping == other.mapping && l.name == other.name
+}
+
 // read divides a layer's rows into series.
 func (c *chart) read(l layer) ([]series, error) {
 	r := reader{chart: c, data: l.data}
