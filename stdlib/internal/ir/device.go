@@ -20,12 +20,27 @@ type Buffer interface {
 	Write(from []float32)
 }
 
+// A Keeper is a [Device] with memory of its own, in which examples had better stay between epochs.
+type Keeper interface {
+	// Keep returns nil if so many examples would crowd out other work.
+	Keep(count, width int) Store
+}
+
+// A Store holds examples on a device. It is not safe for concurrent use.
+type Store interface {
+	Put(example int, values []float32)
+	// Gather fills a buffer with examples that have been put, and allocates nothing after its first call.
+	Gather(into Buffer, examples []int) error
+	Close()
+}
+
 // Options change how a program is computed.
 type Options struct {
-	// Training lets float32 rounding carry values across a causal window, by about 5e-6.
+	// Training lets float32 rounding carry values across a causal window, by about 5e-6. On a GPU it
+	// lets products round their operands to TF32.
 	Training bool
-	// BFloat16 rounds the operands of convolutions to bfloat16; sums stay in float32. It is an error
-	// on a device without such instructions.
+	// BFloat16 rounds the operands of convolutions to bfloat16; sums stay in float32. A GPU rounds
+	// the results too. It is an error on a device without such instructions.
 	BFloat16 bool
 	// Frozen lists buffers that seldom change, such as weights in inference. What depends on them
 	// alone may be kept from run to run, until one of them is written or assigned.

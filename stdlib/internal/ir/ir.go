@@ -74,6 +74,10 @@ const (
 	PoolScatter // the sum, at each place of a, of b over the windows that it wins
 )
 
+// Round is the nearest bfloat16 to a, elementwise. No graph has it; a device adds it so that it
+// can keep an array in that format.
+const Round = PoolScatter + 1
+
 // A Node is one value of a program.
 type Node struct {
 	Op     Op

@@ -36,6 +36,7 @@ type Array struct {
 	Layer  string
 	Buffer ir.Buffer
 	Kept   bool // from run to run
+	Narrow bool // it holds bfloat16; for the device to set before it calls [Schedule.Place]
 	Offset int  // in the kept memory, or in the working memory
 }
 
@@ -88,9 +89,21 @@ type Product struct {
 	FrozenWeights              bool
 }
 
+func (p *Product) String() string {
+	name := map[ir.Op]string{ir.Conv: "Conv", ir.ConvInput: "ConvInput", ir.ConvWeight: "ConvWeight"}[p.Op]
+	return fmt.Sprintf("%s x%v w%v y%v", name, p.X, p.W, p.Y)
+}
+
+// Options say what a schedule may count on.
+type Options struct {
+	Frozen []ir.Buffer // as in [ir.Options]
+	// BareProducts leaves every bias and addend to the loops.
+	BareProducts bool
+}
+
 // Compile simplifies, fuses and orders a program.
-func Compile(program ir.Program, frozen []ir.Buffer) (*Schedule, error) {
-	b := newBuilder()
+func Compile(program ir.Program, options Options) (*Schedule, error) {
+	b, frozen := newBuilder(), options.Frozen
 	for _, buffer := range frozen {
 		b.frozen[buffer] = true
 	}
@@ -112,7 +125,7 @@ func Compile(program ir.Program, frozen []ir.Buffer) (*Schedule, error) {
 			assignments = append(assignments, assignment{a.Buffer, v})
 		}
 	}
-	work := newWork(chooseStorage(b.values, assignments), assignments)
+	work := newWork(chooseStorage(b.values, assignments, options), assignments)
 	schedule := work.steps(order(work.tasks))
 	schedule.deferHazards()
 	schedule.Watched = slices.DeleteFunc(slices.Clone(frozen), func(buffer ir.Buffer) bool { return !b.frozen[buffer] })

@@ -20,6 +20,14 @@ type block struct {
 	offset, size int
 }
 
+// Room is the array's size in values of float32.
+func (a *Array) Room() int {
+	if a.Narrow {
+		return (a.Len + 1) / 2
+	}
+	return a.Len
+}
+
 // Place sets the offset of every array to a multiple of alignment.
 func (s *Schedule) Place(alignment int) Footprint {
 	aligned := func(n int) int { return (n + alignment - 1) / alignment * alignment }
@@ -42,7 +50,7 @@ func (s *Schedule) Place(alignment int) Footprint {
 			if array.Buffer != nil || blockOf[array] != nil {
 				continue
 			}
-			b := &block{first: i, size: aligned(array.Len)}
+			b := &block{first: i, size: aligned(array.Room())}
 			if array.Kept {
 				array.Offset, footprint.Kept = footprint.Kept, footprint.Kept+b.size
 			} else if old := step.overwritable(array, dying); old != nil {
@@ -79,7 +87,7 @@ func (s *Step) overwritable(result *Array, dying []*Array) *Array {
 		return nil
 	}
 	for _, old := range dying {
-		if old.Len == result.Len && !slices.Contains(s.Writes(), old) && s.Loop.readsOnlyAs(old, pieces...) {
+		if old.Len == result.Len && old.Narrow == result.Narrow && !slices.Contains(s.Writes(), old) && s.Loop.readsOnlyAs(old, pieces...) {
 			for _, piece := range pieces {
 				piece.Overwrites = old
 			}

@@ -160,7 +160,7 @@ func (s *Schedule) deferHazards() {
 				output.Overwrites = array
 			} else {
 				output.Array = &Array{Len: array.Len, Layer: array.Layer}
-				s.Steps = append(s.Steps, copyStep(array, output.Array))
+				s.Steps = append(s.Steps, CopyStep(array, output.Array))
 			}
 		}
 	}
@@ -179,7 +179,8 @@ func (l *Loop) readsOnlyAs(array *Array, outputs ...*Output) bool {
 	})
 }
 
-func copyStep(to, from *Array) *Step {
+// CopyStep is a loop that copies one array to another.
+func CopyStep(to, from *Array) *Step {
 	shape, all := wholeView(ir.Shape{to.Len})
 	load := &Term{Op: ir.Variable, Access: all.access(from, shape)}
 	return &Step{Layer: to.Layer, Loop: newLoop(shape, Output{Access: all.access(to, shape), Term: load, Combine: ir.Identity})}

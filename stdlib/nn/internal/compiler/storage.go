@@ -48,7 +48,7 @@ func Cost(op ir.Op) int {
 }
 
 // chooseStorage returns the values that are needed and stored, each after its inputs.
-func chooseStorage(values []*value, assignments []assignment) []*value {
+func chooseStorage(values []*value, assignments []assignment, options Options) []*value {
 	for _, a := range assignments {
 		a.value.assigned++
 		a.value.settled = a.value.frozen
@@ -62,6 +62,9 @@ func chooseStorage(values []*value, assignments []assignment) []*value {
 	}
 	slices.Reverse(live)
 	for _, v := range live {
+		if v.op == ir.Add && !options.BareProducts {
+			v.joinProduct()
+		}
 		v.decide()
 	}
 	return slices.DeleteFunc(live, func(v *value) bool { return !v.stored })
@@ -88,9 +91,6 @@ func (v *value) makeDemands() {
 }
 
 func (v *value) decide() {
-	if v.op == ir.Add {
-		v.joinProduct()
-	}
 	switch {
 	case v.op == ir.Variable || v.op == ir.Concat || isProduct(v.op) || isReduction(v.op):
 		v.stored, v.home = true, nil

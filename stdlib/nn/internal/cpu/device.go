@@ -58,7 +58,7 @@ func (device) Compile(program ir.Program, options ir.Options) (ir.Plan, error) {
 	if options.BFloat16 && !set.BFloat16() {
 		return nil, errors.New("this processor has no bfloat16 instructions")
 	}
-	schedule, err := compiler.Compile(program, options.Frozen)
+	schedule, err := compiler.Compile(program, compiler.Options{Frozen: options.Frozen})
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"slices"
 	"unsafe"
 
 	"github.com/sheen-lab/sheen/stdlib/internal/ir"
@@ -85,9 +84,11 @@ func (b *binder) locate(array *compiler.Array) location {
 
 func newPlan(schedule *compiler.Schedule, options ir.Options, set simd.Set, threads int) (*plan, error) {
 	p := &plan{frozen: schedule.Frozen, commit: schedule.Commit, bases: &bases{workers: make([]worker, threads)}}
-	if err := p.findBuffers(schedule); err != nil {
+	buffers, err := compiler.Bind[*buffer](schedule)
+	if err != nil {
 		return nil, err
 	}
+	p.assigned, p.watched, p.changes = buffers.Assigned, buffers.Watched, make([]uint64, len(buffers.Watched))
 	for _, step := range schedule.Steps {
 		if step.Loop != nil {
 			p.kernels = append(p.kernels, newLoop(step, set))
@@ -107,39 +108,12 @@ func newPlan(schedule *compiler.Schedule, options ir.Options, set simd.Set, thre
 	if b.kept > 0 {
 		b.kept += vm.Overrun
 	}
-	var err error
 	if p.claim, err = newClaim(4*(b.scratchStart+threads*b.scratchLength+vm.Overrun), 4*b.kept, threads); err != nil {
 		return nil, fmt.Errorf("the network %w; layer %q needs the most, and a smaller batch needs less", err, footprint.Layer)
 	}
 	p.bases.kept, p.profile = p.claim.kept.start(), newProfile(schedule)
 	p.cleanup = runtime.AddCleanup(p, (*claim).release, p.claim)
 	return p, nil
-}
-
-func (p *plan) findBuffers(schedule *compiler.Schedule) error {
-	frozen := map[ir.Buffer]bool{}
-	for _, b := range schedule.Watched {
-		frozen[b] = true
-	}
-	for _, step := range schedule.Steps {
-		reads := step.Reads()
-		for i, array := range slices.Concat(reads, step.Writes()) {
-			b, ours := array.Buffer.(*buffer)
-			switch {
-			case array.Buffer == nil:
-			case !ours:
-				return errors.New("the program has a buffer of another device")
-			case b.Len() != array.Len:
-				return fmt.Errorf("a buffer of %d values is read as %d", b.Len(), array.Len)
-			case i >= len(reads):
-				p.assigned = append(p.assigned, b)
-			case frozen[b]:
-				p.watched, frozen[b] = append(p.watched, b), false
-			}
-		}
-	}
-	p.changes = make([]uint64, len(p.watched))
-	return nil
 }
 
 func (p *plan) Run(ctx context.Context) error {

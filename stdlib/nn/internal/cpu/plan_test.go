@@ -27,9 +27,9 @@ func resultsOf(nodes ...*ir.Node) (program ir.Program) {
 func TestRunAllocatesNothing(t *testing.T) {
 	for seed := range uint64(40) {
 		s := newSketch(seed)
-		plan := must(New().Compile(s.program(50_000), ir.Options{Frozen: s.buffers[:1]}))
+		plan := must(New().Compile(s.Program(50_000), ir.Options{Frozen: s.Buffers[:1]}))
 		ctx := t.Context()
-		count := func() float64 { return testing.AllocsPerRun(1, func() { s.buffers[0].Write(nil); _ = plan.Run(ctx) }) }
+		count := func() float64 { return testing.AllocsPerRun(1, func() { s.Buffers[0].Write(nil); _ = plan.Run(ctx) }) }
 		// The count is the whole process's, and Go's runtime allocates now and then for a new thread.
 		if n := min(count(), count(), count()); n != 0 {
 			t.Errorf("seed %d: %v allocations", seed, n)
@@ -57,7 +57,7 @@ func (f *fuse) Err() error {
 func TestAnInterruptAssignsAllOrNothing(t *testing.T) {
 	for seed := range uint64(60) {
 		s := newSketch(seed)
-		program := s.program(1000)
+		program := s.Program(1000)
 		want := outcomeOn(t, New(), program, ir.Options{})
 		current := func() (values [][]float32) {
 			for _, a := range program.Assignments {
@@ -65,7 +65,7 @@ func TestAnInterruptAssignsAllOrNothing(t *testing.T) {
 			}
 			return values
 		}
-		before, plan := current(), must(New().Compile(program, ir.Options{Frozen: s.buffers[:len(s.buffers)/2]}))
+		before, plan := current(), must(New().Compile(program, ir.Options{Frozen: s.Buffers[:len(s.Buffers)/2]}))
 		for checks := 0; ; checks++ {
 			err := plan.Run(&fuse{Context: t.Context(), left: checks})
 			if err == nil && checks > 0 {
@@ -83,7 +83,7 @@ func TestAnInterruptAssignsAllOrNothing(t *testing.T) {
 func TestAssignmentsMaySwapShiftAndAlias(t *testing.T) {
 	for _, n := range []int{1, 5, 256, 300} {
 		s := newSketch(1)
-		a, b, c, d, e := s.variable(n, n), s.variable(n, n), s.variable(n, n), s.variable(n+1, n), s.variable(n, n)
+		a, b, c, d, e := s.Variable(n, n), s.Variable(n, n), s.Variable(n, n), s.Variable(n+1, n), s.Variable(n, n)
 		program := ir.Program{Assignments: []ir.Assignment{
 			{Buffer: a.Buffer, Value: b},
 			{Buffer: b.Buffer, Value: apply(ir.Add, a, c)},
@@ -97,7 +97,7 @@ func TestAssignmentsMaySwapShiftAndAlias(t *testing.T) {
 
 func TestFrozenWorkIsRedoneOnlyAfterAChange(t *testing.T) {
 	s := newSketch(2)
-	x, v := s.variable(2, 9, 9, 16), s.variable(3, 3, 16, 16)
+	x, v := s.Variable(2, 9, 9, 16), s.Variable(3, 3, 16, 16)
 	weights := apply(ir.Div, v, apply(ir.Sqrt, shaped(ir.Sum, ir.Shape{1, 1, 1, 16}, apply(ir.Mul, v, v))))
 	program := resultsOf(windowed(ir.Conv, ir.Window{Height: 3, Width: 3, StrideY: 1, StrideX: 1, Top: 1, Left: 1}, x.Shape, x, weights))
 	plan := must(New().Compile(program, ir.Options{Frozen: []ir.Buffer{v.Buffer}}))
@@ -105,8 +105,8 @@ func TestFrozenWorkIsRedoneOnlyAfterAChange(t *testing.T) {
 	update := must(New().Compile(ir.Program{Assignments: []ir.Assignment{{Buffer: v.Buffer, Value: apply(ir.Tanh, v)}}}, ir.Options{}))
 	defer update.Close()
 	for name, change := range map[string]func(){
-		"a new input":   func() { x.Buffer.Write(contents(s.variable(x.Shape...).Buffer)) },
-		"a write":       func() { v.Buffer.Write(contents(s.variable(v.Shape...).Buffer)) },
+		"a new input":   func() { x.Buffer.Write(contents(s.Variable(x.Shape...).Buffer)) },
+		"a write":       func() { v.Buffer.Write(contents(s.Variable(v.Shape...).Buffer)) },
 		"an assignment": func() { _ = update.Run(t.Context()) },
 	} {
 		outcome(t, program, plan)
@@ -145,7 +145,7 @@ func TestNaNIsNeverLost(t *testing.T) {
 		for _, place := range []int{0, 21, 8*8*32 - 1} {
 			values := slices.Repeat([]float32{1}, 8*8*32)
 			values[place] = float32(math.NaN())
-			x, y, all := holding(values, 1, 8, 8, 32), newSketch(1).variable(1, 8, 8, 32), ir.Shape{1, 1, 1, 1}
+			x, y, all := holding(values, 1, 8, 8, 32), newSketch(1).Variable(1, 8, 8, 32), ir.Shape{1, 1, 1, 1}
 			nodes := []*ir.Node{
 				x, apply(ir.Mul, x, constant(0)), concat(3, apply(ir.ELU, x), y), apply(ir.ELU, concat(3, x, apply(ir.Neg, x))),
 				windowed(ir.PoolGather, ir.Window{Height: 2, Width: 2, StrideY: 2, StrideX: 2}, ir.Shape{1, 4, 4, 32}, x, x),
@@ -219,7 +219,7 @@ func TestPlansRunSideBySide(t *testing.T) {
 	var group sync.WaitGroup
 	for seed := range uint64(6) {
 		group.Go(func() {
-			program := newSketch(seed).program(50_000)
+			program := newSketch(seed).Program(50_000)
 			want := outcomeOn(t, New(), program, ir.Options{})
 			for range 10 {
 				if !slices.EqualFunc(outcomeOn(t, New(), program, ir.Options{}), want, slices.Equal) {
@@ -239,7 +239,7 @@ func TestTheProfileListsEveryStep(t *testing.T) {
 	os.Stderr = file
 
 	s := newSketch(1)
-	y := windowed(ir.Conv, pointwise, images, s.variable(images...), s.variable(1, 1, 16, 16))
+	y := windowed(ir.Conv, pointwise, images, s.Variable(images...), s.Variable(1, 1, 16, 16))
 	y.Layer = "mixer"
 	outcomeOn(t, New(), resultsOf(apply(ir.Tanh, y)), ir.Options{})
 	for _, want := range []string{"mixer", "Conv x[4 32 32 16]", "loop [4 32 32 16]: 1 read, 1 written", "2 steps"} {

@@ -51,6 +51,5 @@ func (p *product) run(ctx context.Context, t *team.Team) error {
 
 func (p *product) String() string {
 	s := p.step.Product
-	name := map[ir.Op]string{ir.Conv: "Conv", ir.ConvInput: "ConvInput", ir.ConvWeight: "ConvWeight"}[s.Op]
-	return fmt.Sprintf("%s x%v w%v y%v, %.3g GFLOP", name, s.X, s.W, s.Y, conv.Operations(s.W, s.Y)/1e9)
+	return fmt.Sprintf("%v, %.3g GFLOP", s, conv.Operations(s.W, s.Y)/1e9)
 }

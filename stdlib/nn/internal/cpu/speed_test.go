@@ -10,7 +10,7 @@ import (
 // deepProgram has some 20,000 nodes: a gated residual stream, and a way back that uses all it made.
 func deepProgram(shape ...int) ir.Program {
 	s, channels := newSketch(1), ir.Shape{1, 1, 1, shape[3]}
-	x := s.variable(shape...)
+	x := s.Variable(shape...)
 	var program ir.Program
 	var made []*ir.Node
 	for i := range uint32(800) {
@@ -22,7 +22,7 @@ func deepProgram(shape ...int) ir.Program {
 	}
 	for i := range made {
 		x = apply(ir.Mul, x, apply(ir.Tanh, made[len(made)-1-i]))
-		bias := s.variable(channels...)
+		bias := s.Variable(channels...)
 		program.Assignments = append(program.Assignments, ir.Assignment{Buffer: bias.Buffer, Value: apply(ir.Sub, bias, shaped(ir.Sum, channels, x))})
 	}
 	return program
@@ -49,13 +49,13 @@ func BenchmarkTinySteps(b *testing.B) {
 func BenchmarkLastAxis(b *testing.B) {
 	for _, channels := range []int{1, 2, 3, 10, 12, 56, 64, 120} {
 		s, rows := newSketch(1), 60_000/channels
-		x, wide := s.variable(rows, channels), s.variable(rows, 2*channels)
+		x, wide := s.Variable(rows, channels), s.Variable(rows, 2*channels)
 		for _, c := range []struct {
 			name string
 			node *ir.Node
 		}{
-			{"bias", apply(ir.Add, x, s.variable(1, channels))},
-			{"row factor", apply(ir.Mul, x, s.variable(rows, 1))},
+			{"bias", apply(ir.Add, x, s.Variable(1, channels))},
+			{"row factor", apply(ir.Mul, x, s.Variable(rows, 1))},
 			{"column sums", shaped(ir.Sum, ir.Shape{1, channels}, x)},
 			{"row maxima", shaped(ir.Max, ir.Shape{rows, 1}, x)},
 			{"halves", apply(ir.Mul, placed(ir.Slice, wide, x.Shape, 0, 0), placed(ir.Slice, wide, x.Shape, 0, channels))},

@@ -170,6 +170,9 @@ func elementwise(op ir.Op, a, b, c float64) float64 {
 		return max(a, 0) + math.Log1p(math.Exp(-math.Abs(a)))
 	case ir.ELU:
 		return choose(a > 0, a, math.Expm1(a))
+	case ir.Round:
+		fraction, exponent := math.Frexp(a)
+		return math.Ldexp(math.RoundToEven(256*fraction), exponent-8)
 	}
 	panic(fmt.Sprintf("unknown operation %d", op))
 }
