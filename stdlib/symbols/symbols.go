@@ -57,6 +57,6 @@ func Bindable(path string) bool {
 		return false
 	}
 	return !slices.ContainsFunc(strings.Split(path, "/"), func(element string) bool {
-		return element == "internal" || element == "vendor"
+		return element == "internal" || element == "vendor" || element == "cuda"
 	})
 }
