@@ -25,6 +25,9 @@ type source struct {
 	values  []float32
 	classes []int
 	checked []bool // the examples known to be finite
+
+	store ir.Store // nil unless examples stay on the device once they have been used
+	kept  []bool
 }
 
 func open(data any) (*source, error) {
@@ -217,11 +220,42 @@ func (e *examples) feed(p *program, rows []int) error {
 
 func (e *examples) write(buffer ir.Buffer, from *source, rows []int, what string) error {
 	e.staging = slices.Grow(e.staging[:0], buffer.Len())[:buffer.Len()]
+	if from.store != nil {
+		for i, row := range rows {
+			if !from.kept[row] {
+				if err := from.gather(e.staging, rows[i:i+1], what); err != nil {
+					return err
+				}
+				from.store.Put(row, e.staging)
+				from.kept[row] = true
+			}
+		}
+		return from.store.Gather(buffer, rows)
+	}
 	if err := from.gather(e.staging, rows, what); err != nil {
 		return err
 	}
 	buffer.Write(e.staging)
 	return nil
+}
+
+// keepOn lets examples stay on a device that has memory of its own, if there is room.
+func (e *examples) keepOn(device ir.Device) {
+	keeper, keeps := device.(ir.Keeper)
+	for _, s := range []*source{e.inputs, e.targets} {
+		if keeps && s != nil && s.store == nil {
+			s.store, s.kept = keeper.Keep(s.count, s.width()), make([]bool, s.count)
+		}
+	}
+}
+
+func (e *examples) release() {
+	for _, s := range []*source{e.inputs, e.targets} {
+		if s != nil && s.store != nil {
+			s.store.Close()
+			s.store = nil
+		}
+	}
 }
 
 func (e *examples) digest() string {

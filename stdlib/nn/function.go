@@ -23,7 +23,7 @@ type Function struct {
 
 var errClosed = errors.New("it has been closed")
 
-// Compile lays out a function with [Graph.Array] and [Graph.Set]. It takes [Seed], [BFloat16] and
+// Compile lays out a function with [Graph.Array] and [Graph.Set]. It takes [Seed], [BFloat16], [CPU], [GPU] and
 // [BatchStatistics]. Close it to give its memory back at once.
 func (m *Model) Compile(build func(g *Graph), options ...Option) (*Function, error) {
 	s, err := m.inferenceSettings(options)
@@ -50,7 +50,11 @@ func (m *Model) inferenceSettings(options []Option) (*settings, error) {
 		return nil, err
 	}
 	d := m.defaults
-	return settings{seed: d.seed, batch: d.batch, bfloat16: d.bfloat16, batchStatistics: d.batchStatistics}.with(options)
+	s, err := settings{seed: d.seed, batch: d.batch, bfloat16: d.bfloat16, device: d.device, batchStatistics: d.batchStatistics}.with(options)
+	if err != nil {
+		return nil, err
+	}
+	return s, m.settle(s)
 }
 
 func (m *Model) compile(s *settings, build func(*Graph)) (*program, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/sheen-lab/sheen/stdlib/img"
 	"github.com/sheen-lab/sheen/stdlib/internal/ir"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/cpu"
+	"github.com/sheen-lab/sheen/stdlib/nn/internal/gpu"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/graph"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
@@ -23,6 +24,8 @@ type Model struct {
 	forward  func(Tensor) Tensor
 	defaults settings
 	device   ir.Device
+	card     *gpu.Device // nil on the CPU
+	moves    int         // between devices
 
 	parameters []*parameter
 	byName     map[string]*parameter
@@ -72,6 +75,12 @@ func New(input any, forward func(x Tensor) Tensor, options ...Option) (*Model, e
 		return nil, err
 	}
 	m.defaults = *defaults
+	// Unless it is asked for, a card is left alone until there is work for it.
+	if asked, _ := defaults.askedDevice(); asked == onGPU {
+		if err := m.settle(defaults); err != nil {
+			return nil, err
+		}
+	}
 	if err := m.declare(); err != nil {
 		return nil, err
 	}

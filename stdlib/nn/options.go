@@ -19,6 +19,7 @@ type settings struct {
 	seed     int
 	batch    int
 	bfloat16 bool
+	device   string
 
 	labels, targets any
 	loss            func(output, target Tensor) Tensor
@@ -106,7 +107,7 @@ func BatchSize(examples int) Option {
 }
 
 // BFloat16 lets convolutions and products round their operands to bfloat16. Sums and weights stay
-// in float32. It is an error on a processor without such instructions.
+// in float32. A GPU rounds their results too, and keeps activations so. It is an error on a device without such instructions.
 func BFloat16() Option { return option(func(s *settings) { s.bfloat16 = true }) }
 
 // Labels gives each example's class: the name of a column of the set's factors, or a *table.Column,

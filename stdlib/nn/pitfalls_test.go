@@ -121,6 +121,7 @@ func TestALongerRunStartsFromTheCachedShorterOne(t *testing.T) {
 }
 
 func TestInstructionSetsShareCheckpointsButNotTheCache(t *testing.T) {
+	t.Setenv(deviceVariable, onCPU)
 	t.Setenv("SHEEN_CACHE", t.TempDir())
 	data, path := stripes(16, 1), filepath.Join(t.TempDir(), "own")
 	for i, set := range simd.Available() {

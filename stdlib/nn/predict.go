@@ -122,7 +122,7 @@ func (p *pass) matrix(ctx context.Context, label string, run func(context.Contex
 }
 
 // Predict returns the model's output, flattened, with a row for each example. It takes [Layer],
-// [Saliency], [Through], [BatchSize], [BatchStatistics], [BFloat16] and [Seed].
+// [Saliency], [Through], [BatchSize], [BatchStatistics], [BFloat16], [CPU], [GPU] and [Seed].
 func (m *Model) Predict(ctx context.Context, data any, options ...Option) (*mat.Dense, error) {
 	p, err := m.newPass(data, options, m.chosenOutput)
 	if err != nil {

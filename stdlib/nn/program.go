@@ -1,7 +1,9 @@
 package nn
 
 import (
+	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -48,6 +50,16 @@ type program struct {
 	arrays     arrays
 	operations float64 // of its convolutions and products, done directly
 	scalar     [1]float32
+	model      *Model
+	moves      int // the model's, when this was compiled
+}
+
+// Run refuses to compute with weights that the model has left behind.
+func (p *program) Run(ctx context.Context) error {
+	if p.model.moves != p.moves {
+		return errors.New("the model has moved to another device since this was compiled; compile it again")
+	}
+	return p.Plan.Run(ctx)
 }
 
 // compile binds the leaves to the model's arrays, a run's and the program's, and plans the updates.
@@ -82,7 +94,7 @@ func (g *Graph) compile(run, own arrays, s *settings) (*program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &program{Plan: plan, arrays: own}
+	p := &program{Plan: plan, arrays: own, model: g.model, moves: g.model.moves}
 	g.walk(func(n *ir.Node, _ []int) {
 		switch n.Op {
 		case ir.Conv:

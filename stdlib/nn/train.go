@@ -18,7 +18,7 @@ import (
 	"github.com/sheen-lab/sheen/stdlib/wholefile"
 )
 
-// Train trains a model, and shows the loss and the time left as it goes.
+// Train trains a model, on a GPU if there is one, and shows the device, the loss and the time left as it goes.
 //
 // [Epochs] and [Steps] count the whole run. So the same call again finishes a run that was
 // interrupted and adds nothing to one that is complete, and more epochs go on from where it is, to
@@ -41,7 +41,7 @@ func Train(ctx context.Context, network Network, data any, options ...Option) (*
 	if job.total > maxSteps/t.run.UpdatesPerStep {
 		return nil, fmt.Errorf("%d steps are over the limit of %d updates in a run", job.total, maxSteps)
 	}
-	job.watcher = &watcher{name: s.name, total: job.total, quiet: s.quiet}
+	job.watcher = &watcher{name: s.name + " on the " + t.model.Device(), total: job.total, quiet: s.quiet}
 	if earlier := t.model.run; earlier != nil && earlier != t.run && earlier.Updates > 0 {
 		job.watcher.name += " (a new run, from trained weights)"
 	}

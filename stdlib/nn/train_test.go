@@ -176,8 +176,8 @@ func TestTheCacheKnowsWhatWasTrained(t *testing.T) {
 	if train(again, data) != first || again.History().Len() != 1 || !slices.Equal(again.Classes(), []string{"flat", "upright"}) {
 		t.Error("the cache gave another model")
 	}
-	listed := must(cache.List())
-	if len(listed) != len(results) || listed[0].Kind != "trained model" || listed[0].Size == 0 {
+	listed := trainedModels()
+	if len(listed) != len(results) || listed[0].Size == 0 {
 		t.Fatalf("the cache lists %+v", listed)
 	}
 	for _, entry := range listed {
@@ -201,7 +201,7 @@ func TestALongRunCheckpointsAsItGoes(t *testing.T) {
 	// This run fails after some steps and saves nothing then, just as if it had been killed.
 	m := must(New(1, func(x Tensor) Tensor { return x.Dense("l", 1, Fixed(1)) }))
 	_, err := Train(t.Context(), m, []float64{1}, Targets([]float64{0}), SGD(100), Steps(100), Quiet())
-	if listed := must(cache.List()); !errors.Is(err, ErrNotFinite) || len(listed) != 1 || !listed[0].Partial || listed[0].Size == 0 {
+	if listed := trainedModels(); !errors.Is(err, ErrNotFinite) || len(listed) != 1 || !listed[0].Partial || listed[0].Size == 0 {
 		t.Errorf("after %v the cache lists %+v", err, listed)
 	}
 }
@@ -298,4 +298,9 @@ func TestANotebookShowsOneLineAndOneCurve(t *testing.T) {
 			t.Errorf("%d things of %d bytes are shown: %.600s", len(shown), len(text), text)
 		}
 	}
+}
+
+// trainedModels lists the cache, but for any kernels of a GPU.
+func trainedModels() []cache.Listing {
+	return slices.DeleteFunc(must(cache.List()), func(entry cache.Listing) bool { return entry.Kind != "trained model" })
 }

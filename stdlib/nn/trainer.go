@@ -69,6 +69,9 @@ func openTraining(network Network, data any, options []Option) (*Trainer, error)
 	if t.settings, err = t.model.defaults.with(options); err != nil {
 		return nil, err
 	}
+	if err := t.model.settle(t.settings); err != nil {
+		return nil, err
+	}
 	t.shuffler = rand.New(&t.pcg)
 	t.data, err = openExamples(data, t.exampleShape(), t.settings, t.model.classes)
 	return t, err
@@ -200,6 +203,10 @@ func (t *Trainer) begin() (err error) {
 		}
 		turn.graph, own = nil, arrays{inputName: own[inputName]} // the turns share the largest array
 	}
+	t.data.keepOn(m.device)
+	if t.validator != nil {
+		t.validator.data.keepOn(m.device)
+	}
 	const ahead = 1 << 14 // steps; beyond them the record grows by a quarter at a time
 	r.measured = slices.Grow(r.measured, ahead*len(r.Measures))
 	m.run, m.classes = r, t.data.classes
@@ -316,4 +323,5 @@ func (t *Trainer) Close() {
 	}
 	t.turns, t.measurer = nil, nil
 	t.validator.close()
+	t.data.release()
 }

@@ -134,6 +134,7 @@ func (v *validator) close() {
 	if v == nil {
 		return
 	}
+	v.data.release()
 	for _, p := range v.parts {
 		if p.program != nil {
 			p.program.Close()
