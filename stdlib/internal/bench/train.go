@@ -43,8 +43,8 @@ func timeTraining(r *run) error {
 			fmt.Fprintf(os.Stderr, "train: this processor cannot run %s\n", c.name)
 			continue
 		}
-		ours, err := askOurselves(r, c, request.names("profile"))
-		if err != nil {
+		var ours trainAnswer
+		if err := askSelf(r, ourCaseVariable, ourQuestion{c, request.names("profile")}, &ours, fmt.Sprint("GOMAXPROCS=", c.Cores)); err != nil {
 			return fmt.Errorf("%s: %w", c.name, err)
 		}
 		timed := result{Case: c.name, Seconds: ours.Seconds, Bytes: ours.Bytes, PeakShare: ours.Operations / ours.Seconds / peak / float64(c.Cores)}
@@ -68,23 +68,24 @@ func alone(environment ...string) []string {
 	return append([]string{"sh", "-c", `env "$@"; exit $?`, "sh"}, environment...)
 }
 
-func askOurselves(r *run, c trainCase, profile bool) (answer trainAnswer, err error) {
+// askSelf runs this suite in a new process, with a question in a variable, and reads what that prints.
+func askSelf(r *run, variable string, question, answer any, environment ...string) error {
 	self, err := os.Executable()
 	if err != nil {
-		return answer, err
+		return err
 	}
-	asked, err := json.Marshal(ourQuestion{c, profile})
+	asked, err := json.Marshal(question)
 	if err != nil {
-		return answer, err
+		return err
 	}
-	words := append(alone(ourCaseVariable+"="+string(asked), fmt.Sprint("GOMAXPROCS=", c.Cores)), self, r.suite)
+	words := append(alone(append(environment, variable+"="+string(asked))...), self, r.suite)
 	command := exec.CommandContext(r.ctx, words[0], words[1:]...)
 	command.Stderr = os.Stderr
 	output, err := command.Output()
 	if err != nil {
-		return answer, err
+		return err
 	}
-	return answer, json.Unmarshal(output, &answer)
+	return json.Unmarshal(output, answer)
 }
 
 type pyTorch struct {

@@ -41,7 +41,7 @@ func answerOurCase(r *run, asked string) error {
 	if err != nil {
 		return err
 	}
-	prepare, options := prepareStep, []nn.Option{nn.BatchSize(q.Spec.Batch)}
+	prepare, options := prepareStep, []nn.Option{nn.BatchSize(q.Spec.Batch), nn.CPU()}
 	if q.Inference {
 		prepare = prepareInference
 	}

@@ -20,14 +20,18 @@ Prepare = Callable[[Callable[..., Tensor]], Callable[..., Tensor]]
 
 def training(twin: Twin, images: Tensor, prepare: Prepare) -> Work:
     spec = twin.spec
-    targets = torch.rand(spec.batch)
+    targets = torch.rand(spec.batch, device=images.device)
     if spec.classes:
-        targets = torch.randint(spec.classes, (spec.batch,))
-    # The fused optimisers are the quickest on a CPU.
+        targets = torch.randint(spec.classes, (spec.batch,), device=images.device)
+    # The fused optimisers are the quickest.
     updates = [
         (prepare(u.loss), u.optimiser(u.groups, fused=True), u.parameters(), u.repeats)
         for u in twin.updates()
     ]
+    for _, optimiser, _, _ in updates:
+        for group in optimiser.param_groups:
+            if "capturable" in group:  # in a CUDA graph
+                group["capturable"] = images.is_cuda
     weights = [p.detach() for p in twin.parameters()]
     averages = [p.clone() for p in weights] if twin.averaging else []
 

@@ -19,6 +19,11 @@ var Networks string
 //go:embed timing.py
 var Timing string
 
+// GPUTiming times a training step on a GPU. It imports [Timing] as the module timing.
+//
+//go:embed gpu_timing.py
+var GPUTiming string
+
 // A Spec describes a network, and its batch of square images, to both sides. Python needs every
 // setting that the network has.
 type Spec struct {
