@@ -6,6 +6,7 @@ shared=$(cd ../shared && pwd) # the cell cases, the published data and kernelche
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/sheen-ci
 peers=${SHEEN_CI_PEERS:-$cache/peers-$(sha256sum <.ci/environment.yml | cut -c1-12)}
 web=$cache/web-$(sha256sum <.ci/web/package-lock.json | cut -c1-12)
+cuda=$cache/cuda-$(sha256sum <.ci/cuda.yml | cut -c1-12)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 prefix="$work/a prefix"
@@ -35,6 +36,7 @@ run_steps() {
 step_tools() {
 	debian_packages chromium chromium fonts-liberation
 	[[ -n ${SHEEN_CI_PEERS:-} ]] || conda_environment "$peers" .ci/environment.yml
+	conda_environment "$cuda" .ci/cuda.yml
 	debian_packages npm npm
 	if [[ ! -e $web/ready ]]; then
 		mkdir -p "$web"
@@ -62,8 +64,11 @@ debian_packages() {
 }
 
 step_lint() {
-	go vet -tags browser,distribution ./...
-	"$peers/bin/golangci-lint" run --build-tags browser,distribution ./...
+	local tags=browser,distribution,toolkit,cu target=$cuda/targets/x86_64-linux
+	export CPATH=$target/include LIBRARY_PATH=$target/lib/stubs
+	go vet -tags $tags ./...
+	"$peers/bin/golangci-lint" run --build-tags $tags ./...
+	unset CPATH LIBRARY_PATH
 }
 
 step_macos() {
@@ -106,7 +111,7 @@ installed() {
 		mkdir -p "$work/checkout" "$(go env GOCACHE)"
 		git ls-files -z --cached --others --exclude-standard | xargs -0 cp --parents -t "$work/checkout"
 		ln -s "$(go env GOCACHE)" "$work/build-cache"
-		(cd "$work/checkout" && umask 077 && GOCACHE="$work/build-cache" go run ./install --prefix "$prefix")
+		(cd "$work/checkout" && umask 077 && GOCACHE="$work/build-cache" SHEEN_CUDA="$cuda" go run ./install --prefix "$prefix")
 		rm -r "$work/checkout" "$work/build-cache"
 		chmod 755 "$work"
 	fi
@@ -120,6 +125,27 @@ step_neon() {
 	debian_packages qemu-aarch64 qemu-user
 	GOARCH=arm64 go test -exec qemu-aarch64 -timeout 15m ./stdlib/nn/internal/... ./stdlib/internal/{simd,team,conv}/...
 	GOARCH=arm64 go test -exec qemu-aarch64 -timeout 15m -run PyTorch ./stdlib/models
+}
+
+# on_double runs a command on the test double of NVIDIA's driver and libraries, which is no GPU.
+on_double() {
+	env LD_LIBRARY_PATH="$work/double" SHEEN_CUDA="$work/double" DOUBLE_WORK="$work/double" "$@"
+}
+
+# The models are left to learn on real cards, as the double would take minutes.
+step_gpu() {
+	local kept=DOUBLE_SOURCES=$work/modules suites status=0
+	mkdir "$work/modules"
+	stdlib/nn/internal/gpu/testdata/double/build "$cuda" "$work/double"
+	SHEEN_CUDA=$cuda go run ./stdlib/internal/gpucheck/build "$work/gpucheck"
+	on_double DOUBLE_CFLAGS=-O0 "$work/gpucheck" gradients models &
+	suites=$!
+	on_double "$kept" "$work/gpucheck" smoke device -- -programs 50 &&
+		on_double "$kept" DOUBLE_MODE=vast "$work/gpucheck" bench/ours >/dev/null &&
+		SHEEN_CUDA=$cuda go test -tags toolkit -count 1 ./stdlib/nn/internal/nvidia -sources "$work/modules" || status=$?
+	wait $suites
+	((status == 0)) || fail "the GPU's code"
+	installed on_double python .ci/test_gpu.py
 }
 
 step_doctor() {
@@ -189,4 +215,4 @@ step_peers() {
 	fi
 }
 
-every_change=(lint macos python javascript test neon doctor cells protocol notebooks browser install)
+every_change=(lint macos python javascript test neon gpu doctor cells protocol notebooks browser install)

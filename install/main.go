@@ -1,6 +1,6 @@
 // Command install builds sheen from this checkout, tests it, and registers it as a Jupyter kernel.
 //
-//	go run ./install [--lab] [--prefix DIR] [-- JUPYTER_OPTION...]
+//	go run ./install [--lab] [--gpu] [--prefix DIR] [-- JUPYTER_OPTION...]
 //	go run ./install --uninstall [--prefix DIR]
 package main
 
@@ -26,8 +26,8 @@ import (
 const module = "github.com/sheen-lab/sheen"
 
 type options struct {
-	prefix         string
-	lab, uninstall bool
+	prefix              string
+	lab, gpu, uninstall bool
 }
 
 func main() {
@@ -40,7 +40,7 @@ func main() {
 func newCommand() *cobra.Command {
 	var chosen options
 	command := &cobra.Command{
-		Use:           "install [--lab] [--prefix DIR] [-- JUPYTER_OPTION...]",
+		Use:           "install [--lab] [--gpu] [--prefix DIR] [-- JUPYTER_OPTION...]",
 		Short:         "Build sheen, test it, and register it as a Jupyter kernel",
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -49,6 +49,7 @@ func newCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&chosen.prefix, "prefix", "", "install under `DIR` instead of ~/.local and your Jupyter data folder")
 	flags.BoolVar(&chosen.lab, "lab", false, "then open JupyterLab on the tour")
+	flags.BoolVar(&chosen.gpu, "gpu", false, "fetch NVIDIA's libraries (1.1 GB), for a GPU here or on a cluster's other nodes")
 	flags.BoolVar(&chosen.uninstall, "uninstall", false, "remove what an install made")
 	return command
 }
@@ -57,6 +58,8 @@ func (o *options) run(command *cobra.Command, jupyterOptions []string) error {
 	switch {
 	case o.lab && o.uninstall:
 		return errors.New("--lab and --uninstall exclude each other")
+	case o.gpu && o.uninstall:
+		return errors.New("--gpu and --uninstall exclude each other")
 	case len(jupyterOptions) > 0 && (!o.lab || command.ArgsLenAtDash() != 0):
 		return fmt.Errorf("unexpected argument %q: a folder goes after --prefix, and Jupyter's options after --lab --", jupyterOptions[0])
 	case o.prefix == "" && command.Flags().Changed("prefix"):
@@ -73,7 +76,7 @@ func (o *options) run(command *cobra.Command, jupyterOptions []string) error {
 	if o.uninstall {
 		return setup.Uninstall(ctx, target.Prefix, os.Stdout)
 	}
-	if err := install(ctx, target); err != nil {
+	if err := install(ctx, target, o.gpu); err != nil {
 		if ctx.Err() != nil {
 			err = errors.New("interrupted")
 		}
@@ -87,7 +90,7 @@ func (o *options) run(command *cobra.Command, jupyterOptions []string) error {
 	return syscall.Exec(program, slices.Concat([]string{program, "lab", "--"}, jupyterOptions), os.Environ())
 }
 
-func install(ctx context.Context, target setup.Target) error {
+func install(ctx context.Context, target setup.Target, fetchCUDA bool) error {
 	if err := kit.CheckCompiler(); err != nil {
 		return err
 	}
@@ -110,6 +113,12 @@ func install(ctx context.Context, target setup.Target) error {
 		if _, err := output(compile); err != nil {
 			return fmt.Errorf("building sheen: %w", err)
 		}
+		steps.finish() // downloads show their own progress
+		finding, err := installGPU(ctx, checkout, build, fetchCUDA)
+		if err != nil {
+			return fmt.Errorf("preparing for a GPU: %w", err)
+		}
+		fmt.Println(finding)
 		steps.report("Running test cells", 0, 0)
 		if _, err := output(exec.CommandContext(ctx, build.Program(), "selftest")); err != nil {
 			return fmt.Errorf("the new build failed its self-test: %w", err)

@@ -145,9 +145,11 @@ func boundPackages(ctx context.Context, moduleDir string) (bound []string, total
 	return bound, len(all), err
 }
 
-func compileFlags(mode string) []string {
-	return []string{"-trimpath", "-gcflags=all=-dwarf=false", mode, "-v", "-export"}
+func buildFlags(mode string) []string {
+	return []string{"-trimpath", "-gcflags=all=-dwarf=false", mode}
 }
+
+func compileFlags(mode string) []string { return append(buildFlags(mode), "-v", "-export") }
 
 // ArchiveFlags make `go list` compile archives that fit a kit's.
 func ArchiveFlags() []string { return compileFlags(forCells) }

@@ -20,6 +20,7 @@ import (
 	"github.com/sheen-lab/sheen/kernel/engine"
 	"github.com/sheen-lab/sheen/kernel/internal/pipe"
 	"github.com/sheen-lab/sheen/kernel/kit"
+	"github.com/sheen-lab/sheen/stdlib/cuda/installed"
 	"github.com/sheen-lab/sheen/stdlib/display"
 	"github.com/sheen-lab/sheen/stdlib/symbols"
 )
@@ -51,6 +52,7 @@ func Main(table symbols.Table) {
 
 	w := &worker{events: json.NewEncoder(os.NewFile(pipe.Events, "events")), delivered: make(chan struct{}, 1)}
 	display.SetSink(w)
+	installed.Use(kit.Kit{Dir: first.Start.KitDir}.GPU())
 	var err error
 	w.engine, err = engine.New(engine.Config{
 		Kit: kit.Kit{Dir: first.Start.KitDir}, Symbols: table, Dir: first.Start.TempDir,

@@ -40,11 +40,11 @@ func doctorCommand(start starter) *cobra.Command {
 		{"Jupyter", checkJupyter},
 		{"cache", checkCache},
 		{"SHEEN_DATA", checkData},
-		{"GPU", func(context.Context) (string, error) { return "", remark("there is no GPU support yet") }},
+		{"GPU", func(ctx context.Context) (string, error) { return checkGPU(ctx, start) }},
 	}
 	return &cobra.Command{
 		Use:   "doctor",
-		Short: "Check the installation and Jupyter, and say how to mend them",
+		Short: "Check the installation, Jupyter and the GPU, and say how to mend them",
 		Args:  cobra.NoArgs,
 		RunE: interruptible(func(ctx context.Context, command *cobra.Command, _ []string) error {
 			return runChecks(ctx, command, checks)

@@ -85,7 +85,8 @@ func TestDoctorSaysHowToMend(t *testing.T) {
 	t.Setenv("PATH", "")
 	t.Setenv("SHEEN_CACHE", "file/cache")
 	t.Setenv("SHEEN_DATA", "missing")
-	want := []string{"go run ./install", "test cells printed", "pip install jupyterlab", "set SHEEN_CACHE", "sheen data fetch", "no GPU support yet"}
+	t.Setenv("CUDA_VISIBLE_DEVICES", "")
+	want := []string{"go run ./install", "test cells printed", "pip install jupyterlab", "set SHEEN_CACHE", "sheen data fetch", "install again with --gpu"}
 	for _, name := range []string{"install", "C compiler", "cells", "kernelspec", "Jupyter", "cache", "SHEEN_DATA"} {
 		want = append(want, fmt.Sprintf("FAIL  %-10s", name))
 	}

@@ -35,19 +35,25 @@ func selfTestCommand(start starter) *cobra.Command {
 	}
 }
 
-// selfTest runs a few cells, some interpreted and some compiled, and says how many.
-func selfTest(ctx context.Context, start starter) (string, error) {
+// runCells returns what some cells print in a new kernel, and that kernel once it has ended.
+func runCells(ctx context.Context, start starter, sources ...string) (string, runner, error) {
 	var printed strings.Builder
 	var cells runner
-	err := notebook.New(selfTestCells...).Run(ctx, func(output func(cell.Output)) (started cell.Runner, err error) {
+	err := notebook.New(sources...).Run(ctx, func(output func(cell.Output)) (started cell.Runner, err error) {
 		cells, err = start("", output)
 		return cells, err
 	}, notebook.Print(&printed, io.Discard))
+	return printed.String(), cells, err
+}
+
+// selfTest runs a few cells, some interpreted and some compiled, and says how many.
+func selfTest(ctx context.Context, start starter) (string, error) {
+	printed, cells, err := runCells(ctx, start, selfTestCells...)
 	if err != nil {
 		return "", err
 	}
-	if printed.String() != selfTestOutput {
-		return "", fmt.Errorf("test cells printed %q instead of %q", printed.String(), selfTestOutput)
+	if printed != selfTestOutput {
+		return "", fmt.Errorf("test cells printed %q instead of %q", printed, selfTestOutput)
 	}
 	interpreted, compiled := cells.Counts()
 	counts := fmt.Sprintf("%d interpreted and %d compiled", interpreted, compiled)
