@@ -7,6 +7,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"os"
+	"os/exec"
 	"reflect"
 	"slices"
 	"strings"
@@ -59,11 +61,29 @@ const Downloading = "go: downloading "
 
 // List runs `go list`. Each line that tells of its progress goes to log, unless that is nil.
 func List(ctx context.Context, moduleDir string, log func(line string), args ...string) ([]Listed, error) {
+	return readList(ctx, listCommand(ctx, moduleDir, args), log)
+}
+
+// List runs `go list` in the kit's source. Its temporary files, which stay if it is stopped, go
+// with the additions.
+func (k Kit) List(ctx context.Context, log func(line string), args ...string) ([]Listed, error) {
+	if err := os.MkdirAll(k.Additions, 0o700); err != nil {
+		return nil, err
+	}
+	command := listCommand(ctx, k.Source(), args)
+	command.Env = append(command.Env, "GOTMPDIR="+k.Additions)
+	return readList(ctx, command, log)
+}
+
+func listCommand(ctx context.Context, moduleDir string, args []string) *exec.Cmd {
 	var fields []string
 	for field := range reflect.TypeFor[Listed]().Fields() {
 		fields = append(fields, field.Name)
 	}
-	command := Go(ctx, moduleDir, append([]string{"list", "-json=" + strings.Join(fields, ",")}, args...)...)
+	return Go(ctx, moduleDir, append([]string{"list", "-json=" + strings.Join(fields, ",")}, args...)...)
+}
+
+func readList(ctx context.Context, command *exec.Cmd, log func(line string)) ([]Listed, error) {
 	var output bytes.Buffer
 	command.Stdout = &output
 	logged, err := command.StderrPipe()

@@ -59,7 +59,7 @@ func checkPath(path string) error {
 
 func (b *build) list(ctx context.Context, log func(line string), flags ...string) ([]kit.Listed, error) {
 	// With -mod=mod, go adds the latest version of any module that is missing, as go get would.
-	return kit.List(ctx, b.kit.Source(), log, slices.Concat([]string{"-modfile", b.modFile, "-mod=mod", "-deps"}, flags, []string{b.path})...)
+	return b.kit.List(ctx, log, slices.Concat([]string{"-modfile", b.modFile, "-mod=mod", "-deps"}, flags, []string{b.path})...)
 }
 
 // resolve fetches what is missing, and returns the package after all that it needs.
