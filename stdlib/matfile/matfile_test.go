@@ -55,7 +55,11 @@ func TestReadsWhatOctaveWrites(t *testing.T) {
 	for _, version := range []string{"4", "6", "7"} {
 		file := must(Read("testdata/octave" + version + ".mat"))
 		expect(t, append(file.Get("rows").Texts(), file.Get("name").Text()), "[ab cd Jörg 日本]")
-		if version == "7" {
+		if version == "6" { // the stated end of many is at the first cell of next
+			expect(t, file.Names(), "[rows name many next inside]")
+			expect(t, append(file.Get("many{12}").Texts(), file.Get("next{2}").Texts()...), "[ab cd 2]")
+		}
+		if version != "4" {
 			expect(t, file.Get("inside{2}").Sparse().Row, "[0 1]")
 		}
 	}

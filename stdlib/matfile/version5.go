@@ -110,8 +110,9 @@ type variable struct {
 func (s *source) readVersion5(header []byte) (*Value, error) {
 	file := elements{bigEndian: header[headerSize-2] == 'M'}
 	var variables []variable
+	byOctave := bytes.Contains(header, []byte("written by Octave"))
 	for offset := int64(headerSize); offset < s.size; {
-		v, err := s.findVariable(offset, file)
+		v, err := s.findVariable(offset, file, byOctave)
 		if err == nil && len(s.wanted) > 0 {
 			v.name, err = s.nameOf(v, file)
 		}
@@ -147,20 +148,35 @@ func (s *source) readVersion5(header []byte) (*Value, error) {
 	return withObjects(newFile(names, named), store, s.budget), nil
 }
 
-func (s *source) findVariable(offset int64, e elements) (variable, error) {
+func (s *source) findVariable(offset int64, e elements, byOctave bool) (variable, error) {
 	tag, err := s.read(offset, tagSize)
 	if err != nil {
 		return variable{}, err
 	}
 	kind := e.order().Uint32(tag)
 	v := variable{start: offset + tagSize, length: int64(e.order().Uint32(tag[4:])), compressed: kind == miCompressed}
-	if kind == miMatrix && v.length%8 == 4 { // as Octave overstates that of a small char matrix
-		v.length -= 4
+	if kind == miMatrix && byOctave {
+		if v.length, err = s.trueLength(v, e); err != nil {
+			return v, err
+		}
 	}
 	if v.length > s.size-v.start || kind != miMatrix && kind != miCompressed {
 		return v, errCutShort
 	}
 	return v, nil
+}
+
+// trueLength reads through a variable, since Octave claims four bytes too many for each small char
+// matrix in it.
+func (s *source) trueLength(v variable, e elements) (length int64, err error) {
+	length = min(v.length, s.size-v.start)
+	if e.rest, err = s.read(v.start, length); err != nil {
+		return 0, err
+	}
+	if value := e.array(s.budget, 0); e.err != nil || value.kind == Unreadable {
+		return v.length, nil //nolint:nilerr // a fault is reported if the variable is wanted
+	}
+	return length - int64(len(e.rest)), nil
 }
 
 // nameOf reads just the start of a variable.
