@@ -182,8 +182,12 @@ func apaP(p float64) string {
 
 // apaInterval gives "95% CI [0.70, 2.46]", or nothing if an end is missing.
 func (s settings) apaInterval(low, high float64, format func(float64) string) string {
+	return s.apaRange("CI", low, high, format)
+}
+
+func (s settings) apaRange(kind string, low, high float64, format func(float64) string) string {
 	if math.IsNaN(low) || math.IsNaN(high) {
 		return ""
 	}
-	return fmt.Sprintf("%.6g%% CI [%s, %s]", 100*s.confidence, format(low), format(high))
+	return fmt.Sprintf("%.6g%% %s [%s, %s]", 100*s.confidence, kind, format(low), format(high))
 }

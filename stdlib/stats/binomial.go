@@ -2,7 +2,6 @@ package stats
 
 import (
 	"errors"
-	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -57,11 +56,7 @@ type binomialFit struct {
 func fitBinomial(design [][]float64, successes, trials []float64, l link) (binomialFit, error) {
 	constant := 0.0
 	for i, n := range trials {
-		k := successes[i]
-		if n < 1 || k < 0 || k > n || k != math.Trunc(k) || n != math.Trunc(n) {
-			return binomialFit{}, fmt.Errorf("%v successes in %v trials is not a count; outcomes are 0 or 1 unless the trials are given", k, n)
-		}
-		if k > 0 && k < n {
+		if k := successes[i]; k > 0 && k < n {
 			constant += combin.LogGeneralizedBinomial(n, k)
 		}
 	}

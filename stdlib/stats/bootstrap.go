@@ -157,7 +157,7 @@ func (s settings) bootstrap(ctx context.Context, p population, statistic string)
 	case summary.Negligible(b.se, b.estimate):
 		return b, fmt.Errorf("%s is the same in every resample, so the bootstrap tells nothing", statistic)
 	}
-	levels := [2]float64{(1 - s.confidence) / 2, (1 + s.confidence) / 2}
+	levels := s.centralLevels()
 	if s.has("BCa") {
 		slack += 1e-12 * b.se
 		for _, v := range draws {

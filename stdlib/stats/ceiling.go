@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -33,7 +34,8 @@ func Unscaled() Option { return valueOption("Unscaled", true) }
 func NoiseCeiling(data *table.Table, y, item, subject string, options ...Option) (*Ceiling, error) {
 	var details []*table.Table
 	result, err := analysis{"NoiseCeiling", []string{"Unscaled"}}.run(data, options, func(all *table.Table, s settings) (*table.Table, error) {
-		if _, err := measurements(all, y); err != nil {
+		_, err := measure(all, y)
+		if err = errors.Join(err, distinctRoles(y, item, subject)); err != nil {
 			return nil, err
 		}
 		data := all.DropMissing(y, item, subject)

@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat/distuv"
-
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -20,7 +18,7 @@ type ConjointFit struct {
 	*Result
 	// Models compares each dimension alone, the additive model and the saturated one: parameters,
 	// log_likelihood, aic, and the likelihood-ratio test against the additive model, chi2, df and p.
-	// Its APA sentences are those of the fit.
+	// It also counts the rows that were dropped. Its APA sentences are those of the fit.
 	Models *table.Table
 	// Saturated has a scale value, with low and high, for every combination of levels that was shown.
 	Saturated *table.Table
@@ -78,7 +76,7 @@ func Conjoint(data *table.Table, first string, options ...Option) (*ConjointFit,
 		every := c.scale(c.stimuli.Names()...)
 		full, err := c.fit(every)
 		compared = append(compared, modelRow("additive", &additive, nil, &additive), modelRow("saturated", &full, err, &additive))
-		keys, models = s.by, append(models, s.keyed(data, table.Stack(compared...)))
+		keys, models = s.by, append(models, s.keyed(data, table.Stack(compared...).With("dropped", c.dropped)))
 		saturated = append(saturated, s.keyed(data, s.scaleValues(every.levels, &full, 0)))
 		return table.Stack(withOneKind(rows, "level")...).Select("dimension", "level", "scale", "low", "high"), nil
 	})
@@ -104,6 +102,7 @@ func withOneKind(tables []*table.Table, name string) []*table.Table {
 type pairedChoices struct {
 	stimuli           *table.Table // all the first stimuli and then all the second, a column to a dimension
 	successes, trials []float64
+	dropped           int
 }
 
 func (s settings) comparisonsOf(data *table.Table, first string) (c pairedChoices, err error) {
@@ -112,6 +111,7 @@ func (s settings) comparisonsOf(data *table.Table, first string) (c pairedChoice
 		return c, errors.New(`give at least two dimensions, each as stats.Dimension("gloss", "G1", "G2")`)
 	}
 	var firsts, seconds []*table.Column
+	all := data.Len()
 	for _, d := range dimensions {
 		if slices.Contains([]string{"scale", "low", "high"}, d.name) {
 			return c, fmt.Errorf("the result has a column %q, so a dimension needs another name", d.name)
@@ -137,21 +137,22 @@ func (s settings) comparisonsOf(data *table.Table, first string) (c pairedChoice
 			return c, fmt.Errorf("%s must have at least 2 levels in the complete rows, and has %d", d.name, levels)
 		}
 	}
-	return c, nil
+	c.dropped = all - len(rows)
+	return c, checkMixed(first, c.successes, c.trials)
 }
 
 // A perceptualScale has a value for each level of a dimension, or each combination of several.
 type perceptualScale struct {
 	levels  *table.Table
-	levelOf []float64 // for each of the stimuli
+	levelOf []int // for each of the stimuli
 }
 
 func (c pairedChoices) scale(dimensions ...string) perceptualScale {
 	const index = "\x00index"
 	shown := c.stimuli.Select(dimensions...)
 	levels := shown.Distinct().Sort(dimensions...)
-	numbered := levels.Put(table.Range(index, levels.Len()))
-	return perceptualScale{levels, shown.LeftJoin(numbered, dimensions[0], dimensions[1:]...).Col(index).Floats()}
+	_, levelOf := shown.LeftJoin(levels.Put(table.Range(index, levels.Len())), dimensions[0], dimensions[1:]...).Col(index).Levels()
+	return perceptualScale{levels, levelOf}
 }
 
 func (c pairedChoices) fit(scales ...perceptualScale) (binomialFit, error) {
@@ -165,8 +166,8 @@ func (c pairedChoices) fit(scales ...perceptualScale) (binomialFit, error) {
 			columns[level] = make([]float64, len(c.trials))
 		}
 		for row := range c.trials {
-			columns[int(scale.levelOf[row])][row]++
-			columns[int(scale.levelOf[len(c.trials)+row])][row]--
+			columns[scale.levelOf[row]][row]++
+			columns[scale.levelOf[len(c.trials)+row]][row]--
 		}
 		design = append(design, columns[1:]...)
 	}
@@ -196,7 +197,7 @@ func modelRow(name string, fit *binomialFit, failure error, additive *binomialFi
 		parameters, logLikelihood = missing, missing
 	} else if len(fit.coefficients) != len(additive.coefficients) {
 		chi2, df = 2*math.Abs(logLikelihood-additive.logLikelihood), math.Abs(parameters-float64(len(additive.coefficients)))
-		p = distuv.ChiSquared{K: df}.Survival(chi2)
+		p = chiSquareTail(chi2, df)
 	}
 	row := table.New(table.Texts("model", name)).Cross(resultRow(cell{"parameters", parameters}, cell{"log_likelihood", logLikelihood},
 		cell{"aic", 2*parameters - 2*logLikelihood}, cell{"chi2", chi2}, cell{"df", df}, cell{"p", p}))

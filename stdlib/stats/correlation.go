@@ -32,7 +32,7 @@ func (a analysis) correlate(data *table.Table, x, y string, options []Option, t 
 
 // coefficient reports a correlation, whose Fisher's transform has the given variance.
 func (s settings) coefficient(name string, r, variance float64, symbol string, df ...float64) outcome {
-	margin := s.reach(math.Inf(1)) * math.Sqrt(variance)
+	margin := s.normalMargin(math.Sqrt(variance))
 	if !isFinite(margin) || math.Abs(r) > 1-roundoff { // too few points, or none off the line
 		margin = math.NaN()
 	}

@@ -3,7 +3,8 @@ package stats
 import (
 	"fmt"
 	"math"
-	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
@@ -13,11 +14,11 @@ func Trials(column string) Option { return valueOption("Trials", column) }
 
 // successes reads y as counts if the option Trials is given, and otherwise as single outcomes.
 func (s settings) successes(data *table.Table, y string) (successes, trials []float64, err error) {
-	if s.values["Trials"] == nil {
+	if !s.has("Trials") {
 		if successes, err = outcomesOf(data, y); err != nil {
 			return nil, nil, fmt.Errorf("%w, or give stats.Trials for counts", err)
 		}
-		return successes, slices.Repeat([]float64{1}, data.Len()), nil
+		return successes, ones(data.Len()), nil
 	}
 	if successes, err = evaluated(data, y); err != nil {
 		return nil, nil, err
@@ -25,7 +26,6 @@ func (s settings) successes(data *table.Table, y string) (successes, trials []fl
 	if trials, err = evaluated(data, chosen(s, "Trials", "")); err != nil {
 		return nil, nil, err
 	}
-	successes = slices.Clone(successes)
 	for i, n := range trials {
 		// A proportion times its trials is whole only to rounding.
 		k := math.Round(successes[i])
@@ -35,4 +35,12 @@ func (s settings) successes(data *table.Table, y string) (successes, trials []fl
 		successes[i] = k
 	}
 	return successes, trials, nil
+}
+
+// checkMixed refuses complete counts that are all successes or all failures.
+func checkMixed(y string, successes, trials []float64) error {
+	if total := floats.Sum(successes); total == 0 || total == floats.Sum(trials) {
+		return fmt.Errorf("%q is the same on every trial", y)
+	}
+	return nil
 }

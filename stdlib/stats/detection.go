@@ -25,11 +25,11 @@ func ClipRates(margin float64) Option { return valueOption("ClipRates", margin) 
 func clipped(rate, margin float64) float64 { return min(max(rate, margin), 1-margin) }
 
 func (s settings) rateRule() (rateRule, error) {
-	if s.values["ClipRates"] == nil {
+	if !s.has("ClipRates") {
 		return chosen(s, "LogLinear", rateRule(func(count, trials float64) float64 { return clipped(count/trials, 0.5/trials) })), nil
 	}
 	margin := chosen(s, "ClipRates", 0.0)
-	if s.values["LogLinear"] != nil || !(margin >= 1e-15 && margin < 0.5) {
+	if s.has("LogLinear") || !(margin >= 1e-15 && margin < 0.5) {
 		return nil, errors.New("ClipRates takes a margin between 0 and 0.5, and does not go with LogLinear")
 	}
 	return func(count, trials float64) float64 { return clipped(count/trials, margin) }, nil
@@ -44,6 +44,8 @@ func (s settings) rateRule() (rateRule, error) {
 // A rate of 0 or 1 in n trials is moved by 1/2n, and "corrected" is then true; [LogLinear] and
 // [ClipRates] are other rules. The result has the counts and the observed rates, dprime with its
 // interval from low to high, and criterion. The interval is missing where a rate is 0 or 1.
+// Under the default rule so are dprime and criterion, if the response never varies or a stimulus was
+// shown only once.
 //
 // Reference: Macmillan & Creelman (2005), Detection Theory, chapters 1, 2 and 13.
 func DPrime(data *table.Table, yes, signal string, options ...Option) (*Result, error) {
@@ -83,18 +85,18 @@ func DPrime(data *table.Table, yes, signal string, options ...Option) (*Result, 
 				variance, corrected = math.NaN(), true
 			}
 		}
-		dprime, criterion, margin := z[1]-z[0], -(z[1]+z[0])/2, s.normalMargin(math.Sqrt(variance))
+		dprime, criterion, margin := z[1]-z[0], (0-z[1]-z[0])/2, s.normalMargin(math.Sqrt(variance))
+		sentence := []string{apaValue(italic("d′"), dprime, apaNumber), s.apaInterval(dprime-margin, dprime+margin, apaNumber), apaValue(italic("c"), criterion, apaNumber)}
+		// The default rule would then give a number that depends only on how many trials there were.
+		unvaried, single := corrected && observed[0] == observed[1], min(counts[0][0]+counts[0][1], counts[1][0]+counts[1][1]) == 1
+		if (unvaried || single) && !s.has("LogLinear") && !s.has("ClipRates") {
+			dprime, criterion, sentence = math.NaN(), math.NaN(), []string{italic("d′") + " is not defined for these responses"}
+		}
 		row := resultRow(
 			cell{"hits", counts[1][1]}, cell{"misses", counts[1][0]}, cell{"false_alarms", counts[0][1]}, cell{"correct_rejections", counts[0][0]},
 			cell{"hit_rate", observed[1]}, cell{"false_alarm_rate", observed[0]},
 			cell{"dprime", dprime}, cell{"low", dprime - margin}, cell{"high", dprime + margin}, cell{"criterion", criterion},
 		).Put(table.Bools("corrected", corrected), table.Ints("dropped", dropped))
-		return say(row, "", apaValue(italic("d′"), dprime, apaNumber), s.apaInterval(dprime-margin, dprime+margin, apaNumber),
-			apaValue(italic("c"), criterion, apaNumber)), nil
+		return say(row, "", sentence...), nil
 	})
-}
-
-// normalMargin is half the width of the interval of a normally distributed estimate.
-func (s settings) normalMargin(standardError float64) float64 {
-	return distuv.UnitNormal.Quantile((1+s.confidence)/2) * standardError
 }

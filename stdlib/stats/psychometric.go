@@ -119,15 +119,15 @@ func (s settings) psychometricModel() (psychometric.Model, error) {
 	switch {
 	case model.Shape.Value == nil:
 		return model, fmt.Errorf("no sigmoid is named %q%s", name, spell.Suggest(name, slices.Sorted(maps.Keys(shapes))))
-	case model.FitGuess == (s.values["Guess"] != nil):
+	case model.FitGuess == s.has("Guess"):
 		return model, errors.New("give either stats.Guess(0.5), or the like, for a forced choice, or stats.YesNo()")
 	case !between(model.Guess, 0, 0.5):
 		return model, fmt.Errorf("the guess rate is from 0 to 0.5, not %v", model.Guess)
-	case s.values["ThresholdAt"] != nil && !between(model.Proportion, model.Guess+0.02, 0.98):
+	case s.has("ThresholdAt") && !between(model.Proportion, model.Guess+0.02, 0.98):
 		return model, fmt.Errorf("the proportion at threshold is from %v to 0.98, not %v", model.Guess+0.02, model.Proportion)
 	case !between(model.LapsePrior[0], 1, 1e6) || !between(model.LapsePrior[1], 1, 1e6):
 		return model, fmt.Errorf("the parameters of the lapse prior are from 1 to a million, not %v", model.LapsePrior)
-	case s.values["NormalPriors"] != nil && !between(model.NormalSD, 1e-12, 1e12):
+	case s.has("NormalPriors") && !between(model.NormalSD, 1e-12, 1e12):
 		return model, fmt.Errorf("the sd of the priors must be positive, not %v", model.NormalSD)
 	}
 	return model, nil
@@ -153,19 +153,20 @@ func (s settings) stimulusLevels(data *table.Table, y, x string) (levels []psych
 	if len(pooled) < 3 || len(pooled) > maxStimulusLevels {
 		return nil, 0, fmt.Errorf("a fit takes from 3 to %d different values of %q, and there are %d", maxStimulusLevels, x, len(pooled))
 	}
-	if total := floats.Sum(kept[1]); total == 0 || total == floats.Sum(kept[2]) {
-		return nil, 0, fmt.Errorf("%q is the same on every trial", y)
+	if err := checkMixed(y, kept[1], kept[2]); err != nil {
+		return nil, 0, err
 	}
 	return slices.SortedFunc(maps.Values(pooled), func(a, b psychometric.Level) int { return cmp.Compare(a.X, b.X) }), dropped, nil
 }
 
-// credible gives the mean of some draws, and the ends of their central interval.
+// credible gives the mean of some draws, and the ends of their central interval. It reorders them.
 func (s settings) credible(draws []float64) [3]float64 {
-	return [3]float64{summary.Mean(draws), summary.Quantile(draws, (1-s.confidence)/2), summary.Quantile(draws, (1+s.confidence)/2)}
+	levels := s.centralLevels()
+	return [3]float64{summary.Mean(draws), summary.SelectQuantile(draws, levels[0]), summary.SelectQuantile(draws, levels[1])}
 }
 
 func (s settings) apaCredible(estimate [3]float64) string {
-	return fmt.Sprintf("%.6g%% CrI [%s, %s]", 100*s.confidence, apaMeasure(estimate[1]), apaMeasure(estimate[2]))
+	return s.apaRange("CrI", estimate[1], estimate[2], apaMeasure)
 }
 
 func (s settings) posteriorCurve(model psychometric.Model, draws []psychometric.Function, first, last float64, x, y string) *table.Table {
@@ -181,7 +182,7 @@ func (s settings) posteriorCurve(model psychometric.Model, draws []psychometric.
 			columns[i] = append(columns[i], v)
 		}
 	}
-	if s.values["Trials"] != nil {
+	if s.has("Trials") {
 		y = "proportion"
 	}
 	return table.New(table.Numbers(x, xs...), table.Numbers(y, columns[0]...), table.Numbers("low", columns[1]...), table.Numbers("high", columns[2]...))

@@ -126,21 +126,23 @@ func TestDegeneratePsychophysics(t *testing.T) {
 	a := stats.Dimension("a", "a1", "a2")
 	failure := func(_ any, err error) error { return err }
 	for want, err := range map[string]error{
-		`"score > 99" must be true in some`:   failure(stats.DPrime(detection, "score > 99", "signal")),
-		"say which value counts":              failure(stats.DPrime(detection, "score", "signal")),
-		`the nearest is "signal"`:             failure(stats.DPrime(detection, "score > 0", "signl")),
-		"some complete rows":                  failure(stats.ROC(detection, "score", "signal", stats.By("signal"))),
-		`"design * 0" does not vary`:          failure(stats.ROC(detection, "design * 0", "signal")),
-		"subject 1 do not vary":               failure(stats.NoiseCeiling(ratings.Derive("rating", "ifelse(subject == 1, 4, rating)"), "rating", "item", "subject")),
-		"fewer than 3 items":                  failure(stats.NoiseCeiling(ratings.Derive("item", "item + 100*subject"), "rating", "item", "subject")),
-		"at least 2 subjects":                 failure(stats.NoiseCeiling(ratings, "rating", "item", "design")),
-		"at least two dimensions":             failure(stats.Conjoint(choices, "first", a)),
-		"always change together":              failure(stats.Conjoint(choices, "first", a, stats.Dimension("b", "a1", "a2"))),
-		"separate successes from failures":    failure(stats.Conjoint(choices, "a1 > a2", a, stats.Dimension("b", "b1", "b2"))),
-		"give either stats.Guess":             failure(stats.Psychometric(t.Context(), blocks, "correct", "x", stats.Trials("trials"))),
-		"give stats.Trials":                   failure(stats.Psychometric(t.Context(), blocks, "correct", "x", stats.YesNo())),
-		"is not a count":                      failure(stats.Psychometric(t.Context(), blocks, "correct / trials", "x", stats.Trials("trials"), stats.YesNo())),
-		`"trials" is the same on every trial`: failure(stats.Psychometric(t.Context(), blocks, "trials", "x", stats.Trials("trials"), stats.YesNo())),
+		`"score > 99" must be true in some`:    failure(stats.DPrime(detection, "score > 99", "signal")),
+		"say which value counts":               failure(stats.DPrime(detection, "score", "signal")),
+		`the nearest is "signal"`:              failure(stats.DPrime(detection, "score > 0", "signl")),
+		"some complete rows":                   failure(stats.ROC(detection, "score", "signal", stats.By("signal"))),
+		`"design * 0" does not vary`:           failure(stats.ROC(detection, "design * 0", "signal")),
+		"subject 1 do not vary":                failure(stats.NoiseCeiling(ratings.Derive("rating", "ifelse(subject == 1, 4, rating)"), "rating", "item", "subject")),
+		"fewer than 3 items":                   failure(stats.NoiseCeiling(ratings.Derive("item", "item + 100*subject"), "rating", "item", "subject")),
+		"at least 2 subjects":                  failure(stats.NoiseCeiling(ratings, "rating", "item", "design")),
+		`"a1 > -9" is the same on every trial`: failure(stats.Conjoint(choices, "a1 > -9", a, stats.Dimension("b", "b1", "b2"))),
+		"given in two roles":                   failure(stats.NoiseCeiling(choices, "a1", "a1", "b1")),
+		"at least two dimensions":              failure(stats.Conjoint(choices, "first", a)),
+		"always change together":               failure(stats.Conjoint(choices, "first", a, stats.Dimension("b", "a1", "a2"))),
+		"separate successes from failures":     failure(stats.Conjoint(choices, "a1 > a2", a, stats.Dimension("b", "b1", "b2"))),
+		"give either stats.Guess":              failure(stats.Psychometric(t.Context(), blocks, "correct", "x", stats.Trials("trials"))),
+		"give stats.Trials":                    failure(stats.Psychometric(t.Context(), blocks, "correct", "x", stats.YesNo())),
+		"is not a count":                       failure(stats.Psychometric(t.Context(), blocks, "correct / trials", "x", stats.Trials("trials"), stats.YesNo())),
+		`"trials" is the same on every trial`:  failure(stats.Psychometric(t.Context(), blocks, "trials", "x", stats.Trials("trials"), stats.YesNo())),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
@@ -154,4 +156,19 @@ func ExampleDPrime() {
 		table.Texts("key", "g", "g", "g", "m", "g", "m", "m", "m"))
 	fmt.Println(must(stats.DPrime(trials, `key == "g"`, `surface == "glossy"`)).APA())
 	// Output: d′ = 1.35, 95% CI [-0.54, 3.24], c = 0.00.
+}
+
+func TestDPrimeIsMissingWhereOnlyTheRuleWouldSpeak(t *testing.T) {
+	trials := table.New(table.Texts("who", "never", "never", "never", "never", "never", "once", "once"),
+		table.Ints("signal", 1, 1, 1, 0, 0, 1, 0), table.Ints("yes", 0, 0, 0, 0, 0, 1, 0))
+	result := must(stats.DPrime(trials, "yes", "signal", stats.By("who")))
+	if result.Filter("missing(dprime) && missing(criterion)").Len() != 2 || strings.Count(result.APA(), "not defined") != 2 {
+		t.Errorf("got %v", result)
+	}
+	if got := must(stats.DPrime(trials, "yes", "signal", stats.By("who"), stats.ClipRates(0.01))).Row(0).Float("dprime"); got != 0 {
+		t.Errorf("with clipped rates, an observer who never says yes has a d′ of %v", got)
+	}
+	if _, err := stats.DPrime(trials.Rename("who", "hits"), "yes", "signal", stats.By("hits")); err == nil || !strings.Contains(err.Error(), "Rename") {
+		t.Errorf("a key named like a result gave %v", err)
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -122,7 +121,6 @@ func readMeasurements(_ settings, data *table.Table, y string) ([][]float64, err
 // readCounts takes a row of no trials to be missing.
 func readCounts(s settings, data *table.Table, y string) ([][]float64, error) {
 	successes, trials, err := s.successes(data, y)
-	trials = slices.Clone(trials)
 	for i, n := range trials {
 		if n == 0 {
 			trials[i] = math.NaN()

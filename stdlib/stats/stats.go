@@ -52,6 +52,9 @@ func (a analysis) run(data *table.Table, options []Option, compute func(*table.T
 			if err != nil {
 				return fmt.Errorf("where %v: %w", keys.Row(i), err)
 			}
+			if clash := slices.IndexFunc(s.by, rows.Has); clash >= 0 {
+				return fmt.Errorf("the result has a column %q of its own; give the column in By another name with Rename", s.by[clash])
+			}
 			parts[i] = keys.Take(i).Cross(madeFrom(part, rows))
 		}
 		result = resultOf(table.Stack(parts...), s.by)

@@ -55,7 +55,17 @@ func (s settings) p(t tails) float64 {
 }
 
 // reach is the number of standard errors from an estimate to either end of its interval.
-func (s settings) reach(df float64) float64 { return -studentsT(df).Quantile((1 - s.confidence) / 2) }
+func (s settings) reach(df float64) float64 { return -studentsT(df).Quantile(s.centralLevels()[0]) }
+
+// normalMargin is half the width of the interval of a normally distributed estimate.
+func (s settings) normalMargin(standardError float64) float64 {
+	return s.reach(math.Inf(1)) * standardError
+}
+
+// centralLevels are the quantiles at the ends of an interval.
+func (s settings) centralLevels() [2]float64 {
+	return [2]float64{(1 - s.confidence) / 2, (1 + s.confidence) / 2}
+}
 
 // legendre gives the points and weights that integrate a smooth function from 0 to 1.
 var legendre = sync.OnceValues(func() (at, weights []float64) {
@@ -112,5 +122,6 @@ func (s settings) noncentrality(t, df float64) (low, high float64) {
 		}
 		return delta
 	}
-	return solve((1 + s.confidence) / 2), solve((1 - s.confidence) / 2)
+	levels := s.centralLevels()
+	return solve(levels[1]), solve(levels[0])
 }
