@@ -14,22 +14,24 @@ var filesScript string
 
 func init() { suites["analysis"] = append(suites["analysis"], timeFiles) }
 
-// timeFiles reads, as a table, files that the peer has written.
+// timeFiles reads, as a table, files that the peer has written. Compressed numbers are nearly all
+// inflating, which Go does at best as fast as zlib, so the target there is only to keep close.
 func timeFiles(r *run) error {
 	for _, c := range []struct {
 		form, peer string
 		rows       []int
+		target     float64
 	}{
-		{"v7.mat", "scipy.io.loadmat", []int{200, 1_000_000}},
-		{"structs.mat", "scipy.io.loadmat", []int{20_000}},
-		{"v7.3.mat", "h5py", []int{200, 1_000_000}},
-		{"xlsx", "pandas.read_excel", []int{200, 20_000}},
-		{"json", "pandas.read_json", []int{200, 200_000}},
-		{"parquet", "pandas.read_parquet", []int{200, 1_000_000}},
+		{"v7.mat", "scipy.io.loadmat", []int{200, 1_000_000}, 0.6},
+		{"structs.mat", "scipy.io.loadmat", []int{20_000}, 2},
+		{"v7.3.mat", "h5py", []int{200, 1_000_000}, 0.6},
+		{"xlsx", "pandas.read_excel", []int{200, 20_000}, 2},
+		{"json", "pandas.read_json", []int{200, 200_000}, 2},
+		{"parquet", "pandas.read_parquet", []int{200, 1_000_000}, 2},
 	} {
 		for _, rows := range c.rows {
 			if name := fmt.Sprintf("file %s, %d rows", c.form, rows); r.wants(name) {
-				if err := timeFile(r, result{Case: name, Peer: c.peer, Target: 2}, c.form, rows); err != nil {
+				if err := timeFile(r, result{Case: name, Peer: c.peer, Target: c.target}, c.form, rows); err != nil {
 					return fmt.Errorf("%s: %w", name, err)
 				}
 			}
