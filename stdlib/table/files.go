@@ -9,8 +9,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
+	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 	"github.com/sheen-lab/sheen/stdlib/wholefile"
 )
 
@@ -191,6 +193,11 @@ func (t *Table) Write(path string) error {
 	t = t.withSimulatedColumn()
 	var write func(io.Writer) error
 	var err error
+	if formatOf(path) != delimitedFormat {
+		if word, found := t.strayBytes(); found {
+			return fmt.Errorf(`table: cannot write %s: %q is not UTF-8, and would be changed; read its file with table.Encoding("windows-1252"), or the like`, path, spell.Clip(word))
+		}
+	}
 	switch extension := extensionOf(path); extension {
 	case ".csv":
 		write = func(w io.Writer) error { return t.writeDelimited(w, ',') }
@@ -217,6 +224,21 @@ func (t *Table) Write(path string) error {
 		return fmt.Errorf("table: cannot write %s: %w", path, err)
 	}
 	return nil
+}
+
+// strayBytes returns any name or word that only CSV and TSV can hold.
+func (t *Table) strayBytes() (word string, found bool) {
+	for _, c := range t.columns {
+		words := []string{c.name}
+		if c.kind == Text {
+			levels, _, _ := c.Codes()
+			words = append(words, levels...)
+		}
+		if i := slices.IndexFunc(words, func(word string) bool { return !utf8.ValidString(word) }); i >= 0 {
+			return words[i], true
+		}
+	}
+	return "", false
 }
 
 var errNoColumns = errors.New("the table has no columns")

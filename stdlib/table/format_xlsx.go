@@ -81,7 +81,11 @@ func readWorkbook(path string, settings readSettings) ([]sheetText, error) {
 		grid, err := book.Read(s, settings.skip)
 		text := ""
 		if err == nil && len(grid) > 0 {
-			if text, err = asTSV(grid, settings); settings.sheets == nil && grid.Width()-grid.Margin() == 1 {
+			convert := asTSV
+			if book.Own && settings.skip <= 0 && settings.header == nil && settings.decimal != ',' {
+				convert = asExactTSV
+			}
+			if text, err = convert(grid, settings); settings.sheets == nil && grid.Width()-grid.Margin() == 1 {
 				notes = append(notes, sheetText{s.Name, text})
 			} else {
 				texts = append(texts, sheetText{s.Name, text})
@@ -127,6 +131,35 @@ func asTSV(grid workbook.Grid, settings readSettings) (string, error) {
 	return text.String(), nil
 }
 
+// asExactTSV is for a sheet that Write made, whose header and kinds need no guessing.
+func asExactTSV(grid workbook.Grid, _ readSettings) (string, error) {
+	var text strings.Builder
+	err := Try(func() error {
+		columns := make([]*Column, grid.Width())
+		for i := range columns {
+			columns[i] = exactColumn(grid, i)
+		}
+		return New(columns...).writeDelimited(&text, '\t')
+	})
+	return text.String(), err
+}
+
+func exactColumn(grid workbook.Grid, column int) *Column {
+	m := mixture{name: grid.At(0, column).Text}
+	for row := 1; row < len(grid); row++ {
+		cell := grid.At(row, column)
+		switch number, _ := parseNumber(cell.Text); {
+		case cell.Kind == workbook.Boolean:
+			m.addNumber(Bool, number)
+		case cell.Kind != workbook.Text || cell.Text == "Inf" || cell.Text == "-Inf":
+			m.addNumber(Number, number)
+		default:
+			m.addText(cell.Text)
+		}
+	}
+	return m.column()
+}
+
 // isLongWhole reports whether CSV would take a number for an id.
 func isLongWhole(cell workbook.Cell) bool {
 	return len(cell.Text) > 15 && cell.Kind == workbook.Number && !strings.ContainsAny(cell.Text, ".eE")
@@ -150,6 +183,8 @@ func tsvField(cell workbook.Cell, keepDigits bool, decimal rune) string {
 	switch {
 	case cell.Kind == workbook.Uncalculated:
 		return "#VALUE!"
+	case cell.Kind == workbook.Boolean:
+		return strings.ToUpper(strconv.FormatBool(cell.Text == "1"))
 	case isLongWhole(cell) && !keepDigits:
 		return cell.Text + "e0"
 	case cell.Kind == workbook.Number && decimal == ',':
@@ -177,7 +212,7 @@ func (t *Table) writeWorkbook(w io.Writer) error {
 		}
 		cells := mapSlice(columns, func(c *Column) workbook.Cell { return c.workbookCell(row - 1) })
 		if cmp.Or(cells...) == (workbook.Cell{}) { // readers pass over an empty row
-			cells[0].Text = "NA"
+			cells[0] = workbook.Cell{Text: "#N/A", Kind: workbook.Gap}
 		}
 		return cells
 	})

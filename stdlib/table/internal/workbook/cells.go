@@ -13,9 +13,10 @@ type Kind uint8
 
 // The kinds of cell.
 const (
-	Text         Kind = iota // also TRUE, FALSE, an error such as #N/A, and a date in ISO 8601
+	Text         Kind = iota // also an error such as #DIV/0!, and a date in ISO 8601
 	Number                   // with a decimal point and every digit that was stored
-	Boolean                  // 0 or 1, for writing
+	Boolean                  // 0 or 1
+	Gap                      // #N/A
 	Uncalculated             // a formula that was saved without its value
 )
 
@@ -101,7 +102,12 @@ func (b *Book) cell(e element) (Cell, error) {
 		}
 		text = b.shared[i]
 	case kind == "b":
-		text = strings.ToUpper(strconv.FormatBool(text != "0" && text != "false"))
+		if text == "0" || text == "false" {
+			return Cell{"0", Boolean}, nil
+		}
+		return Cell{"1", Boolean}, nil
+	case kind == "e" && text == "#N/A":
+		return Cell{text, Gap}, nil
 	case kind == "" || kind == "n":
 		if style >= 0 && style < len(b.styles) && b.styles[style] != asNumber {
 			if moment, ok := b.moment(text, b.styles[style]); ok {
@@ -110,7 +116,10 @@ func (b *Book) cell(e element) (Cell, error) {
 		}
 		return Cell{text, Number}, nil
 	}
-	return Cell{Text: strings.TrimSpace(text)}, nil
+	if !b.Own {
+		text = strings.TrimSpace(text)
+	}
+	return Cell{Text: text}, nil
 }
 
 func (b *Book) put(grid *Grid, row, column int, cell Cell) error {

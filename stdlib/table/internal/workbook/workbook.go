@@ -1,7 +1,6 @@
 // Package workbook reads and writes the values in an .xlsx file (ECMA-376, part 1).
 //
-// Excelize is not used because it cuts the numbers that it writes to 15 digits, and does not give a
-// cell's type while it streams.
+// docs/files.md says why this is not left to excelize.
 package workbook
 
 import (
@@ -19,6 +18,8 @@ import (
 // A Book is an open workbook.
 type Book struct {
 	Sheets []Sheet
+	// Own is whether [Write] was the last to save it, so that each cell means just what it holds.
+	Own bool
 
 	parts    map[string]*zip.File // by lower-case name
 	budget   *packed.Budget
@@ -47,6 +48,18 @@ func Open(file io.ReaderAt, size int64) (*Book, error) {
 	roots, _, err := b.relations("")
 	if err != nil {
 		return nil, err
+	}
+	if part, ok := roots["extended-properties"]; ok {
+		// Properties that cannot be read are not those of Write, and the cells may still be.
+		_ = b.scan(part, func(e element) error {
+			if e.Name.Local == "Application" {
+				token, err := e.decoder.RawToken()
+				name, _ := token.(xml.CharData)
+				b.Own = string(name) == application
+				return err
+			}
+			return nil
+		})
 	}
 	main := roots["officeDocument"]
 	byType, byID, err := b.relations(main)
