@@ -56,14 +56,14 @@ func (s *sheet) checkLastRows(t *Table) error {
 	end := 0
 	for _, f := range s.files {
 		end += f.rows
-		problem := ""
+		problem, keep := "", fmt.Sprintf("table.Rows(%d)", f.rows)
 		if label := summaryLabel(t, end-f.rows, end); label != nil && !f.meantLast {
 			problem = fmt.Sprintf("says %q, as a row that sums up the others would", label.Text(end-1))
-		} else if f.cutShort {
-			problem = fmt.Sprintf("has fewer than %d fields, as if the file were cut short", len(f.headings))
+		} else if f.cutShort && !s.ragged {
+			problem, keep = fmt.Sprintf("has fewer than %d fields, as if the file were cut short", len(f.headings)), "table.Ragged()"
 		}
 		if problem != "" && s.rows < 0 {
-			return fmt.Errorf("%s %s; give table.Rows(%d) to leave it out, or table.Rows(%d) to keep it", s.locate(end-1), problem, f.rows-1, f.rows)
+			return fmt.Errorf("%s %s; give table.Rows(%d) to leave it out, or %s to keep it", s.locate(end-1), problem, f.rows-1, keep)
 		}
 	}
 	return nil

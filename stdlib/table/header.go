@@ -2,7 +2,6 @@ package table
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,12 +25,12 @@ func headingsOf(header record, below []record, separator byte, settings readSett
 	}
 	tooMany := len(below) > 0 && len(names)+trailing > widest && len(names) > filled
 	switch {
-	case settings.header != nil && (tooMany || len(names) == 0):
+	case settings.header != nil && (tooMany && !settings.ragged || len(names) == 0):
 		return nil, fmt.Errorf("table.Header has %d names, and the rows have %d fields", len(names), widest)
 	case settings.header != nil || settings.skip >= 0:
-	case tooMany:
-		return nil, fmt.Errorf("line %d has more names than any row has fields; put quotes around a name that holds the separator, or give table.Skip(%d) if the last columns are empty",
-			header.line+1, header.line)
+	case tooMany && !settings.ragged:
+		return nil, fmt.Errorf("line %d has more names than any row has fields; put quotes around a name that holds the separator, or give table.Ragged() if the last columns are empty",
+			header.line+1)
 	default:
 		if err := checkHeader(header, below, separator); err != nil {
 			return nil, err
@@ -99,51 +98,14 @@ func checkHeader(header record, below []record, separator byte) error {
 		return nil
 	}
 	lower := first.fields[:first.extent]
-	distinct := func(cells []string) bool {
-		return len(slices.Compact(slices.Sorted(slices.Values(cells)))) == len(cells)
-	}
-	patchy := len(names) < len(lower) || slices.Contains(names[1:], "") || !distinct(names)
-	wordy := distinct(lower) && !slices.ContainsFunc(lower[1:], func(cell string) bool { return classify(cell).form != word })
+	patchy := len(names) < len(lower) || slices.Contains(names[1:], "") || !areDistinct(names)
+	wordy := areDistinct(lower) && !slices.ContainsFunc(lower[1:], func(cell string) bool { return classify(cell).form != word })
 	if patchy && wordy && countNumbers(lower) == 0 && (countNumbers(below[1].fields) > 0 || len(lower) > len(names)+1) {
 		return fmt.Errorf("lines %d and %d both look like headings; give table.Skip(%d) to name the columns by the second, or table.Skip(%d) by the first",
 			header.line+1, first.line+1, first.line, header.line)
 	}
 	return nil
 }
-
-var digits = regexp.MustCompile(`[0-9]+`)
-
-// valueAmong returns a name that is like the values below it, unless another name shows that the
-// row is a header: a word above numbers or booleans, or a gap above row labels.
-func valueAmong(names []string, below []record) (value string, found bool) {
-	for i, name := range names {
-		shape, own := digits.ReplaceAllString(name, "0"), classify(name).form
-		present, typed, recurs, sameShape := 0, 0, false, own == word && digits.MatchString(name)
-		for _, r := range below {
-			cell := r.cell(i)
-			f := classify(cell).form
-			if f == nothing || f == placeholder {
-				continue
-			}
-			if present++; f != word {
-				typed++
-			}
-			recurs = recurs || cell == name
-			sameShape = sameShape && digits.ReplaceAllString(cell, "0") == shape
-		}
-		alike := present > 0 && (recurs || sameShape) && !below[0].guarded && !strings.ContainsAny(name+below[0].cell(i), needQuotes)
-		switch {
-		case own == word && !recurs && 2*typed > present, i == 0 && name == "" && present == len(below) && isCount(names[1:]):
-			return "", false
-		case !found && (own.hasDigits() || own == boolean && typed > 0 || alike):
-			value, found = name, true
-		}
-	}
-	return value, found
-}
-
-// isCount reports whether the names are 0, 1, 2 and so on, which pandas gives to a matrix's columns.
-func isCount(names []string) bool { return slices.Equal(names, Range("", len(names)).Texts()) }
 
 // rejoinBrackets mends names such as "id (two digits, e.g. 01)", which PsychoPy writes without quotes.
 func rejoinBrackets(pieces []string, separator byte) []string {

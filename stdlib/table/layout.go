@@ -19,6 +19,7 @@ type layout struct {
 	chunks    []chunk // of the rows
 	meantLast bool    // the last row has quotes to say that it is no row of totals
 	cutShort  bool    // the last row alone lacks fields, and its line has no end
+	rowShape
 
 	columns, lacking []*rawColumn // for each heading, nil if it has no name; and those of other files
 	rows             int
@@ -70,6 +71,7 @@ func findLayout(from source, settings readSettings) (*layout, error) {
 	if l.headings, err = headingsOf(header, records, top.separator, settings); err != nil {
 		return nil, err
 	}
+	l.rowShape = shapeOf(l.headings, records, l.separator)
 	l.start += header.to
 	if settings.rows < 0 {
 		if err := l.dropFooter(); err != nil {

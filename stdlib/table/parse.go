@@ -2,12 +2,8 @@ package table
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"slices"
-	"strings"
-
-	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 )
 
 // batchCells is how many fields are found before they are stored, a column at a time.
@@ -23,7 +19,7 @@ func (s *sheet) parse(f *layout, c *chunk, most int) {
 	defer workspaces.Put(w)
 	in := scanner{separator: f.separator}
 	in.text, c.err = f.read(c.from, c.to, &w.buffer)
-	width, regular := len(f.columns), !slices.Contains(f.columns, nil)
+	width, regular := len(f.columns), f.isPlain()
 	for c.err == nil && !in.done() && c.rows < most {
 		cells, rows := w.cells[:0], 0
 		for len(cells) < batchCells && !in.done() && c.rows+rows < most {
@@ -34,7 +30,7 @@ func (s *sheet) parse(f *layout, c *chunk, most int) {
 				continue
 			}
 			if c.err == nil && (!regular || len(cells)-first != width) {
-				c.err = f.checkRow(&in, cells[first:])
+				c.err = f.checkRow(&in, cells[first:], s.ragged || f.cutShort && c.from+in.at == f.end)
 				cells = append(cells, make([]span, max(0, first+width-len(cells)))...)[:first+width]
 			}
 			if c.err == nil && c.rows+rows == c.lines {
@@ -50,21 +46,6 @@ func (s *sheet) parse(f *layout, c *chunk, most int) {
 		s.store(f, c, batch{in.text, cells, width, c.slot + c.rows, rows}, w)
 		c.rows += rows
 	}
-}
-
-// checkRow refuses a row with values that have no column, and a note among the rows.
-func (l *layout) checkRow(in *scanner, fields []span) error {
-	for i, field := range fields {
-		if (i >= len(l.columns) || l.columns[i] == nil) && !in.isEmpty(field) {
-			return fmt.Errorf("%q is in field %d, which has no heading; name that column, put quotes around a value that holds the separator, or give table.Skip(n) if the header is below line n",
-				spell.Clip(in.field(field)), i+1)
-		}
-	}
-	if len(fields) == 1 && len(l.columns) > 1 && (isProse(in.field(fields[0])) || strings.ContainsAny(in.field(fields[0]), separators)) {
-		return fmt.Errorf("%q is one field, and the header has %d; complete or delete the line, or give table.Rows(n) to stop before it",
-			spell.Clip(in.field(fields[0])), len(l.columns))
-	}
-	return nil
 }
 
 // A batch is the fields of some rows, one row after another.

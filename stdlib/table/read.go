@@ -22,6 +22,7 @@ type readSettings struct {
 	separator, decimal rune
 	encoding           string
 	skip, rows         int // -1 when not set
+	ragged             bool
 	header             []string
 	text, missing      []string
 	formatSettings
@@ -42,6 +43,10 @@ func Skip(lines int) ReadOption { return func(s *readSettings) { s.skip = max(li
 
 // Rows reads that many rows of each file, and ignores whatever is below them.
 func Rows(rows int) ReadOption { return func(s *readSettings) { s.rows = max(rows, 0) } }
+
+// Ragged accepts rows of different lengths, and takes the values that one lacks to be its last.
+// Without it such a row is an error, since it may have been cut short or shifted.
+func Ragged() ReadOption { return func(s *readSettings) { s.ragged = true } }
 
 // Header names the columns of a file that has no header.
 func Header(names ...string) ReadOption { return func(s *readSettings) { s.header = names } }
