@@ -71,6 +71,8 @@ func TestLayoutsOfJSON(t *testing.T) {
 		"\ufeff" + `{"meta":{"id":7},"trials":[{"rt":1},{"rt":2}]}`:                      "meta.id:7 7 | rt:1 2",
 		`{"a":[1,"x"],"id":[9007199254740993,1]}`:                                        "a:'1' 'x' | id:'9007199254740993' '1'",
 		"[{\"a\":1}]\r\n[{\"a\":2}]\r\n":                                                 "a:1 2",
+		`{"rt":{"101":1,"107":2}}`:                                                       "index:101 107 | rt:1 2",
+		`{"columns":["rt"],"index":["ann","bob"],"data":[[1],[2]]}`:                      "index:'ann' 'bob' | rt:1 2",
 		`{"s1":{"rt":1},"s2":{"rt":2}}`:                                                  "key:'s1' 's2' | rt:1 2",
 	} {
 		check(t, must(table.Read(save(t, path, content))), want)

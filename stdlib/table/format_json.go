@@ -264,7 +264,12 @@ func pandasColumns(names []string, parts []jsontext.Value) []*Column {
 		if rows.addList(newJSONReader(parts[data])); rows.count == 0 {
 			return mapSlice(given, func(heading jsontext.Value) *Column { return Numbers(jsonText(heading)) })
 		}
-		return readSettings{rows: -1, header: mapSlice(given, jsonText)}.trim(New(rows.columns()...)).Columns()
+		t := readSettings{rows: -1, header: mapSlice(given, jsonText)}.trim(New(rows.columns()...))
+		if index := slices.Index(names, "index"); index >= 0 {
+			_, labels := jsonParts(parts[index])
+			return withIndex(t, mapSlice(labels, jsonText))
+		}
+		return t.Columns()
 	case len(parts) == 0 || slices.ContainsFunc(parts, func(part jsontext.Value) bool { return part.Kind() != '{' }):
 		return nil
 	}
@@ -289,7 +294,15 @@ func pandasColumns(names []string, parts []jsontext.Value) []*Column {
 	if areRows {
 		return append([]*Column{Texts("key", names...)}, rows.columns()...)
 	}
-	return columns
+	return withIndex(New(columns...), keys)
+}
+
+// withIndex keeps pandas' row labels, which may be the observers, unless they only count from 0.
+func withIndex(t *Table, labels []string) []*Column {
+	if countsFrom(0, labels) {
+		return t.Columns()
+	}
+	return withSource(t, numbersIfAll(Texts("index", labels...))).Columns()
 }
 
 func jsonText(value jsontext.Value) string {

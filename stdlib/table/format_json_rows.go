@@ -169,7 +169,7 @@ func (t *Table) writeJSON(w io.Writer, asLines bool) error {
 }
 
 func appendQuoted(line []byte, text string) []byte {
-	line, _ = jsontext.AppendQuote(line, text) // what is not UTF-8 becomes U+FFFD
+	line, _ = jsontext.AppendQuote(line, text) // it fails only on what is not UTF-8, which Write refuses
 	return line
 }
 

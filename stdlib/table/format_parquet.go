@@ -115,7 +115,7 @@ func (t *Table) writeParquet(w io.Writer) error {
 	for i, c := range columns {
 		var node parquet.Node
 		node, values[i] = c.forParquet()
-		name := strings.ToValidUTF8(c.Name(), "\ufffd")
+		name := c.Name()
 		root.Group[name] = parquet.Optional(node)
 		root.fields = append(root.fields, parquet.Group{name: root.Group[name]}.Fields()...)
 	}
@@ -148,7 +148,7 @@ func (c *Column) forParquet() (parquet.Node, func(row int) parquet.Value) {
 	switch {
 	case c.Kind() == Text:
 		return parquet.Encoded(parquet.String(), &parquet.RLEDictionary), func(row int) parquet.Value {
-			return parquet.ByteArrayValue([]byte(strings.ToValidUTF8(c.Text(row), "\ufffd")))
+			return parquet.ByteArrayValue([]byte(c.Text(row)))
 		}
 	case c.Kind() == Bool:
 		return parquet.Leaf(parquet.BooleanType), func(row int) parquet.Value { return parquet.BooleanValue(c.Float(row) != 0) }

@@ -38,12 +38,17 @@ func (t *Table) Extract(column, pattern string, names ...string) *Table {
 	columns := make([]*Column, len(names))
 	for i, name := range names {
 		part := Texts(name, mapSlice(found, func(parts []string) string { return parts[i+1] })...)
-		if !slices.ContainsFunc(part.words, func(text string) bool { f := classify(text).form; return f != whole && f != withPoint }) {
-			part = toNumber(part).Named(name)
-		}
-		columns[i] = part.take(values.ids)
+		columns[i] = numbersIfAll(part).take(values.ids)
 	}
 	return t.Put(New(columns...).columns...)
+}
+
+// numbersIfAll converts text of which every word is a number, and none an id such as 01.
+func numbersIfAll(c *Column) *Column {
+	if slices.ContainsFunc(c.words, func(text string) bool { f := classify(text).form; return f != whole && f != withPoint }) {
+		return c
+	}
+	return toNumber(c).Named(c.name)
 }
 
 func compile(pattern string) *regexp.Regexp {
