@@ -17,7 +17,7 @@ import (
 // A Decoding is the outcome of cross-validation. As a table it is one row, so that result.Value("accuracy") reads it.
 type Decoding struct {
 	*table.Table
-	// Predictions has a row for each row of the features, in order, and again for each repeat: the labels' table,
+	// Predictions has a row for each of the labels, in order, and again for each repeat: the labels' table,
 	// "fold", and the columns of [Model.Predict] from the model that did not see the row. A classifier adds
 	// "correct". A row that was never held out has missing values.
 	Predictions *table.Table

@@ -91,8 +91,72 @@ func TestAnImageSetBringsItsScenes(t *testing.T) {
 	}
 }
 
+func TestLabelsAreMatchedToTheirFeatures(t *testing.T) {
+	ctx := t.Context()
+	factors := table.New(table.Range("image", 120), cycle("scene", 120, 2, 60), cycle("gloss", 120, 2, 2), cycle("relief", 120, 1, 7))
+	measures := factors.Put(table.FromMatrix(noise(6, 120, 3)).Columns()...).Derive("x1", "x1 + 20*gloss")
+	scores := must(decode.PCA(ctx, measures, decode.Labels(factors))).Scores
+	for name, labels := range map[string]*table.Table{
+		"sorted":   factors.Sort("gloss"),
+		"filtered": factors.Filter("relief > 1"),
+		"derived":  factors.Derive("other", "relief > 1"),
+		"joined":   table.New(table.Texts("observer", "a", "b")).Cross(factors).Sample(200),
+	} {
+		for _, features := range []any{measures, scores} {
+			d := must(decode.Classify(ctx, features, labels.Col("gloss")))
+			if d.Value("accuracy") != 1 || d.Value("features") != 3 || d.Predictions.Distinct("scene", "fold").Len() != labels.Distinct("scene").Len() {
+				t.Errorf("%s labels of a %T:\n%v", name, features, d)
+			}
+		}
+	}
+	backwards := must(decode.PCA(ctx, measures, decode.Labels(factors.Sort("-image")))).Scores
+	agree(t, "scores in the labels' order", backwards.Sort("image").Col("pc1").Floats(), scores.Col("pc1").Floats(), 1e-9)
+	for i, pair := range [][2]*table.Table{{measures.Drop("image", "scene"), factors}, {measures, factors.Select("image", "gloss")}, {measures, factors.Drop("scene")}} {
+		if d, err := decode.Classify(ctx, pair[0], pair[1].Col("gloss")); err == nil || !strings.Contains(err.Error(), "decode.Columns") {
+			t.Errorf("in case %d a factor passed for a feature: %v, %v", i, d, err)
+		}
+	}
+	files := [2]*table.Table{measures.Select("image", "x1", "x2").Rename("image", "id"), factors.Rename("image", "id").Sort("relief")}
+	if d := must(decode.Classify(ctx, files[0], files[1].Col("gloss"))); d.Value("accuracy") != 1 || d.Value("features") != 2 {
+		t.Errorf("two files with ids:\n%v", d)
+	}
+	if _, err := decode.Classify(ctx, measures, factors.Derive("scene", "59 - scene").Col("gloss")); err == nil || !strings.Contains(err.Error(), "no partner") {
+		t.Errorf("the labels of other images gave %v", err)
+	}
+}
+
+func TestAColumnThatGivesTheLabelsAwayIsRefused(t *testing.T) {
+	ctx := t.Context()
+	data := table.FromMatrix(noise(7, 200, 4))
+	numbered := data.Put(table.Range("id", 200))
+	for column, c := range map[string]struct {
+		features *table.Table
+		labels   *table.Column
+	}{
+		"x2":   {data, data.Derive("high", "x2 > 0").Col("high")},
+		"id":   {numbered, cycle("class", 200, 50, 4)},
+		"code": {data.Put(cycle("code", 200, 1, 3)), cycle("class", 200, 1, 3)},
+	} {
+		if _, err := decode.Classify(ctx, c.features, c.labels); err == nil || !strings.Contains(err.Error(), `"`+column+`" alone`) {
+			t.Errorf("%s: %v", column, err)
+		}
+	}
+	if _, err := decode.Regress(ctx, data, data.Derive("y", "exp(-x3)").Col("y")); err == nil || !strings.Contains(err.Error(), `"x3" alone`) {
+		t.Errorf("a derived quantity: %v", err)
+	}
+	must(decode.Classify(ctx, numbered, cycle("class", 200, 50, 4), decode.Columns("id")))
+	must(decode.Classify(ctx, numbered.Head(6), cycle("class", 6, 3, 2)))
+}
+
+func TestScenesAreFoundInFilesAndStacks(t *testing.T) {
+	features, factors := views(0.1)
+	wantChance(t, "a capital", must(decode.Classify(t.Context(), features, factors.Rename("scene", "Scene").Col("gloss"))), "grouped by Scene")
+	stacked := table.Stack(factors.Head(40), factors.Tail(200).Rename("scene", "image"))
+	wantChance(t, "a stack", must(decode.Classify(t.Context(), features, stacked.Col("gloss"))), "by scene and by image (60 groups)")
+}
+
 func TestCoarseFeaturesAreNotCopies(t *testing.T) {
-	ratings := table.New(cycle("a", 200, 1, 2), cycle("b", 200, 2, 5))
+	ratings := table.New(cycle("a", 200, 1, 2), cycle("b", 200, 2, 5)).Matrix("a", "b")
 	if d := must(decode.Classify(t.Context(), ratings, cycle("class", 200, 1, 2))); d.Value("groups") != 200 || d.Value("accuracy") != 1 {
 		t.Error(d)
 	}

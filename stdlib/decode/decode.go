@@ -6,6 +6,7 @@
 //   - Features have a row for each image or trial. They may be a gonum matrix, a table, a column, an [npy.Array]
 //     (flattened after its first axis), an image set (its pixels), an [Embedding], a [][]float64 or a []float64.
 //   - Labels are a column of a table. Taken with Col, a column knows its table, and so the scene of each image.
+//     Features that say which row is which, as an image set does, are matched to that table by the columns they share.
 //   - [Classify] and [Regress] score held-out rows only. Folds are stratified and keep scenes together, and
 //     all that is fitted, scaling and PCA included, is fitted within the fold.
 //   - A missing or infinite feature is an error. A row without a label is left out, and counted.

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/sheen-lab/sheen/stdlib/imageset"
+	"github.com/sheen-lab/sheen/stdlib/internal/align"
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
 	"github.com/sheen-lab/sheen/stdlib/internal/vec"
 	"github.com/sheen-lab/sheen/stdlib/npy"
@@ -29,6 +29,7 @@ type features struct {
 	flat          []float64     // all the rows, if they lie end to end
 	names         []string      // nil unless they came from a table
 	about         *table.Table  // what else is known of the rows, or nil
+	order         []int         // the caller's row for each, or nil if they are as given
 	simulated     bool
 }
 
@@ -51,6 +52,9 @@ func featuresOf(data any, s *settings, target *table.Column) (f *features, err e
 		return nil, fmt.Errorf("the option Columns needs a table of features, not a %T", data)
 	} else {
 		f, err = plainFeatures(data)
+	}
+	if err == nil {
+		err = f.follow(s.labelsOf(target), target)
 	}
 	switch {
 	case err != nil:
@@ -152,40 +156,32 @@ func tableFeatures(t *table.Table, s *settings, target *table.Column) (*features
 	return f, nil
 }
 
-// featureNames chooses a table's columns of numbers, without the target, the groups and what the labels' own table
-// holds. An image set's factors must never pass for features, since they give the answer away.
-func featureNames(t *table.Table, s *settings, target *table.Column) (names []string, err error) {
-	others := []string{"simulated"}
-	about := s.labels
+// labelsOf returns the table that describes the rows of the result, or nil.
+func (s *settings) labelsOf(target *table.Column) *table.Table {
 	if target != nil {
-		others, about = append(others, target.Name()), target.Source()
+		return target.Source()
 	}
-	for _, key := range append(slices.Clone(s.groups), s.by) {
-		if name, ok := key.(string); ok {
-			others = append(others, name)
-		} else if column, ok := key.(*table.Column); ok && column != nil {
-			others = append(others, column.Name())
+	return s.labels
+}
+
+// follow gives the features a row for each of the labels, where both say which row is which.
+func (f *features) follow(labels *table.Table, target *table.Column) (err error) {
+	var ignore []string // the target may have been recoded, or shuffled as a control
+	if target != nil {
+		ignore = []string{target.Name()}
+	}
+	if f.order, err = align.Rows(labels, f.about, ignore...); err != nil {
+		return fmt.Errorf("matching the labels to the features: %w", err)
+	}
+	if f.order != nil {
+		unordered, order := f.newReader, f.order
+		f.rows, f.flat, f.about = len(order), nil, f.about.Take(order...)
+		f.newReader = func() reader {
+			read := unordered()
+			return func(i int) ([]float64, error) { return read(order[i]) }
 		}
 	}
-	if t.Has(imageColumn) || t.Has(sceneColumn) {
-		factors, all := []string(nil), t.Names()
-		if about != nil {
-			factors = about.Names()
-		}
-		if len(factors) == 0 || len(factors) >= len(all) || !slices.Equal(all[:len(factors)], factors) {
-			return nil, errors.New("the table has the factors of images among its columns; name the features with decode.Columns")
-		}
-		others = append(others, factors...)
-	}
-	for _, c := range t.Columns() {
-		if c.Kind() != table.Text && !slices.Contains(others, c.Name()) {
-			names = append(names, c.Name())
-		}
-	}
-	if names == nil {
-		return nil, errors.New("the table has no columns of numbers to serve as features")
-	}
-	return names, nil
+	return nil
 }
 
 // matching returns new features for what was fitted to old ones. Tables are matched by their columns' names.

@@ -91,9 +91,14 @@ func newTask(kind string, features any, target *table.Column, s *settings) (*tas
 	t := &task{settings: s, features: f, target: target, blank: Model{kind: kind, target: target.Name(), names: f.names, simulated: f.simulated}}
 	t.labelled = slices.DeleteFunc(upTo(f.rows), target.IsMissing)
 	if kind == ridge {
-		return t, t.readValues()
+		err = t.readValues()
+	} else {
+		err = t.readClasses()
 	}
-	return t, t.readClasses()
+	if data, ok := features.(*table.Table); ok && err == nil && s.columns == nil {
+		err = t.refuseGiveaways(data)
+	}
+	return t, err
 }
 
 func (t *task) readValues() error {

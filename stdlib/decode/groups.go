@@ -106,11 +106,13 @@ func (t *task) group(ctx context.Context) (groups [][]int, reason string, err er
 		g.joinEqual(t.labelled, keys...)
 		return g.members(t.labelled), "grouped by " + strings.Join(names, " × "), nil
 	}
+	// A row with no scene, as in a stack of tables of which only some have them, still stays with its image.
+	loose := t.labelled
 	for _, name := range []string{sceneColumn, imageColumn} {
-		if column, err := columnOf(name, len(g), t.target.Source(), t.features.about); err == nil && name != t.target.Name() {
-			g.joinEqual(t.labelled, column)
-			names = []string{name}
-			break
+		if column := t.describing(name); column != nil && len(loose) > 0 {
+			g.joinEqual(loose, column)
+			names = append(names, column.Name())
+			loose = slices.DeleteFunc(slices.Clone(loose), func(i int) bool { return !column.IsMissing(i) })
 		}
 	}
 	if joined, err := g.joinCopies(ctx, t.features, t.labelled); err != nil {
@@ -122,6 +124,22 @@ func (t *task) group(ctx context.Context) (groups [][]int, reason string, err er
 		return g.members(t.labelled), `not grouped, since the labels came with no "scene"`, nil
 	}
 	return g.members(t.labelled), "grouped by " + strings.Join(names, " and by "), nil
+}
+
+// describing returns the column of this name, in either case, beside the labels or the features. It is nil if there
+// is none but the target.
+func (t *task) describing(name string) *table.Column {
+	for _, about := range []*table.Table{t.target.Source(), t.features.about} {
+		if about == nil {
+			continue
+		}
+		for _, other := range about.Names() {
+			if strings.EqualFold(other, name) && other != t.target.Name() {
+				return about.Col(other)
+			}
+		}
+	}
+	return nil
 }
 
 // joinCopies joins rows whose features are identical, and reports whether any were apart. Rows of a few coarse

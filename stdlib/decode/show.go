@@ -47,6 +47,8 @@ func (r *RDM) Figure() *fig.Figure {
 			firsts = append(firsts, run[0])
 		}
 		names = firsts
+	} else if slices.Equal(names, table.Range("item", n).Texts()) {
+		names = nil // the axes then mark round numbers
 	}
 	return fig.Matrix(shown).Names(names, names).ColorLabel("dissimilarity (" + r.Measure + ")")
 }
