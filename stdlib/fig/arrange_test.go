@@ -57,7 +57,7 @@ func beyondASide(a, b [4]vg.Point) bool {
 // checkText fails if any text leaves the page or touches other text.
 func checkText(t *testing.T, name string, part Part) error {
 	t.Helper()
-	d, err := newDrawing(part)
+	d, err := newDrawing(part, false)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package fig
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/sheen-lab/sheen/stdlib/table"
@@ -42,7 +43,7 @@ func (c *chart) chooseAxes() error {
 	case y.categorical:
 		c.measured = horizontal
 	case lead.role != heat:
-		x.categorical = x.categorical || kinds[horizontal] == table.Bool || c.hasBodies()
+		x.categorical = x.categorical || kinds[horizontal] == table.Bool || c.hasBodies() || c.meansWouldHideEachOther()
 	}
 	if c.figure.equalScales && (x.categorical || y.categorical || x.free || y.free || x.log != y.log) {
 		return errors.New("EqualScales needs two axes of numbers that all facets share, both linear or both logarithmic")
@@ -58,6 +59,34 @@ func (c *chart) chooseAxes() error {
 		}
 	}
 	return nil
+}
+
+// meansWouldHideEachOther reports whether the means of several colours stand at a few evenly spaced whole
+// numbers, which can become categories, with room for each colour, and keep their places.
+func (c *chart) meansWouldHideEachOther() bool {
+	const few = 12
+	lead, x := c.lead(), c.axes[horizontal]
+	needsNumbers := func(l layer) bool {
+		return !l.flat && (!slices.Contains([]role{rawPoints, means, lines}, l.role) || l.band || l.data != lead.data || l.x != lead.x)
+	}
+	if !c.has(means) || !lead.data.Has(lead.color) || lead.color == lead.x || x.categorical || x.log || x.free || x.limits != nil || x.ticks != nil ||
+		c.figure.equalScales || slices.ContainsFunc(c.layers, needsNumbers) {
+		return false
+	}
+	var n numbering
+	for _, value := range lead.data.Col(lead.x).SharedFloats() {
+		if !drawable(value) || value != math.Floor(value) || n.of(value) >= few {
+			return false
+		}
+	}
+	slices.Sort(n.values)
+	for i := 2; i < len(n.values); i++ {
+		if n.values[i]-n.values[i-1] != n.values[1]-n.values[0] {
+			return false
+		}
+	}
+	colors, _, _ := lead.data.Col(lead.color).Codes()
+	return len(colors) > 1 && len(colors) <= len(swatches)
 }
 
 // chooseKind settles what one column alone can say about its axis.

@@ -114,8 +114,24 @@ func (c *chart) footnote() (text string) {
 }
 
 func (c *chart) traits() traits {
+	words := []string{c.figure.title, c.figure.caption}
+	for _, a := range c.axes {
+		words = append(append(words, a.title), a.categories.names...)
+	}
+	for _, entry := range slices.Concat(c.legend...) {
+		words = append(words, entry.text)
+	}
+	if c.tones != nil {
+		words = append(words, c.tones.title)
+	}
+	for _, p := range c.panels {
+		words = append(words, p.title, p.rowTitle)
+		for i := range p.shapes {
+			words = append(words, p.shapes[i].texts...)
+		}
+	}
 	return traits{
-		ramps: c.tones != nil, photographs: c.has(pictures),
+		ramps: c.tones != nil, photographs: c.has(pictures), words: words,
 		simulated: slices.ContainsFunc(c.layers, func(l layer) bool { return l.data.Simulated() }),
 	}
 }
@@ -177,7 +193,7 @@ func (c *chart) makePanels() {
 		case c.explainsItself(column):
 			return c.facets[d].names[level]
 		default:
-			return column + " " + c.facets[d].names[level]
+			return column + " " + withMinus(c.facets[d].names[level])
 		}
 	}
 	across := max(1, len(c.facets[horizontal].names))
@@ -195,10 +211,17 @@ func (c *chart) makePanels() {
 	c.axes[horizontal].neverSlant = len(c.panels) < columns*rows
 }
 
-// explainsItself reports whether a column's values can stand without its name, as words can.
+// explainsItself reports whether a column's values can stand without its name, as most words can.
 func (c *chart) explainsItself(name string) bool {
 	column, err := c.lead().data.Lookup(name)
-	return err != nil || column.Kind() == table.Text && strings.Trim(column.Text(0), "0123456789") != ""
+	if err != nil || column.Kind() != table.Text {
+		return err != nil
+	}
+	vague := []string{"yes", "no", "true", "false", "high", "low", "medium", "mid", "none", "on", "off", "present", "absent", "small", "large", "same", "different"}
+	levels, _, _ := column.Codes()
+	return !slices.ContainsFunc(levels, func(level string) bool {
+		return len(strings.Trim(level, "0123456789.- ")) < 2 || slices.Contains(vague, strings.ToLower(level))
+	})
 }
 
 func (c *chart) sketchLayer(l layer, all []series) (err error) {

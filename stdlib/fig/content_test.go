@@ -42,7 +42,7 @@ func TestWhatIsLeftOutIsSaid(t *testing.T) {
 
 func rasterised(t *testing.T, part Part) *image.RGBA {
 	t.Helper()
-	d, err := newDrawing(part)
+	d, err := newDrawing(part, false)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -136,7 +136,7 @@ func TestNoFigurePanics(t *testing.T) {
 					t.Errorf("seed %d: %v", seed, cause)
 				}
 			}()
-			d, err := newDrawing(f)
+			d, err := newDrawing(f, false)
 			if err != nil {
 				return
 			}

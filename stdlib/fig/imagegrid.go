@@ -71,8 +71,12 @@ func (g *ImageGrid) By(factors *table.Table, rows, columns string) *ImageGrid {
 }
 
 func (g *ImageGrid) arrangeBy(factors *table.Table, names [2]string) error {
-	if factors == nil || factors.Len() != g.album.count {
-		return fmt.Errorf("By needs a table with a row for each of the %d images", g.album.count)
+	if factors == nil {
+		return errors.New("By needs a table with a row for each image")
+	}
+	images, err := g.album.imagesOf(factors)
+	if err != nil {
+		return fmt.Errorf("By needs a table of the images: %w", err)
 	}
 	var codes [2][]int
 	for d, name := range names {
@@ -92,9 +96,9 @@ func (g *ImageGrid) arrangeBy(factors *table.Table, names [2]string) error {
 	for i, x := range codes[horizontal] {
 		place := &g.places[codes[vertical][i]*across+x]
 		if *place >= 0 {
-			return fmt.Errorf("images %d and %d have the same %s and %s; keep one image for each cell", *place, i, names[vertical], names[horizontal])
+			return fmt.Errorf("images %d and %d have the same %s and %s; keep one image for each cell", *place, images[i], names[vertical], names[horizontal])
 		}
-		*place = i
+		*place = images[i]
 	}
 	return nil
 }
@@ -186,7 +190,10 @@ func (s *sheet) String() string {
 	return s.describe(s.letter, fmt.Sprintf("%s in a grid of %d × %d", counted(s.album.count, "image"), s.rows, s.columns))
 }
 
-func (s *sheet) traits() traits { return traits{photographs: true} }
+func (s *sheet) traits() traits {
+	words := slices.Concat([]string{s.title, s.caption}, s.titles[:], s.names[horizontal], s.names[vertical], s.labels)
+	return traits{photographs: true, words: words}
+}
 
 func (s *sheet) rowLabel(row int) string {
 	return tickText.wrap(s.names[vertical][row], 22*vg.Millimeter)

@@ -142,12 +142,13 @@ func cellsOf(values any) (*cells, error) {
 
 // withDefaults adds the layer and the second column that a short description leaves unsaid.
 func (f *Figure) withDefaults() *Figure {
+	f, hasData := f.withCurveDefaults()
 	single := (f.x == "") != (f.y == "") && f.data != nil && f.data.Has(f.x+f.y) &&
 		!slices.ContainsFunc(f.layers, func(l layer) bool { return l.role.readsXY() && l.x+l.y != "" })
 	has := func(roles ...role) bool {
 		return slices.ContainsFunc(f.layers, func(l layer) bool { return slices.Contains(roles, l.role) })
 	}
-	if !slices.ContainsFunc(f.layers, func(l layer) bool { return l.role < annotation && !l.fitted }) {
+	if hasData && !slices.ContainsFunc(f.layers, func(l layer) bool { return l.role < annotation && !l.fitted }) {
 		first := (&Figure{}).Points()
 		if single {
 			first = (&Figure{}).Histogram()
@@ -178,22 +179,67 @@ func (f *Figure) withDefaults() *Figure {
 	})
 }
 
-// findCurveColumns reads the layout of a fitted curve's table: any keys, x, y, and perhaps a band.
-func (l *layer) findCurveColumns() error {
-	names := l.data.Names()
-	if i := len(names) - 2; i >= 2 && strings.HasSuffix(names[i], "low") && strings.HasSuffix(names[i+1], "high") {
-		names, l.numbers = names[:i], names[i:]
+// withCurveDefaults takes from a fitted result what the figure leaves unsaid: the columns of the axes, and
+// a colour for each of a few curves that nothing else tells apart. Without those columns it has no data of its own.
+func (f *Figure) withCurveDefaults() (_ *Figure, hasData bool) {
+	i := slices.IndexFunc(f.layers, func(l layer) bool { return l.fitted && l.mistake == nil })
+	if i < 0 {
+		return f, true
 	}
-	if len(names) < 2 {
-		return errors.New("the table of a curve needs columns for x and y")
+	l := f.layers[i]
+	keys, x, y, _, err := curveColumns(l.data)
+	if err != nil {
+		return f, true
 	}
-	x, y := names[len(names)-2], names[len(names)-1]
-	if !l.data.Has(l.x) {
-		l.x = x
+	hasData = f.x+f.y != "" || f.data != nil && f.data.Has(x) && f.data.Has(y)
+	keys = slices.DeleteFunc(keys, func(key string) bool {
+		return slices.Contains([]string{f.facets[0], f.facets[1], f.shape, f.group, l.shape, l.group}, key)
+	})
+	return f.with(func(f *Figure) {
+		if f.x+f.y == "" {
+			f.x, f.y = x, y
+		}
+		if len(keys) == 1 && f.color+l.color+l.paint+l.name == "" && f.data != nil && f.data.Has(keys[0]) && l.data.Distinct(keys[0]).Len() <= len(swatches) {
+			f.color = keys[0]
+		}
+	}), hasData
+}
+
+// curveColumns reads the layout of a fitted curve's table: any keys, x, y, and perhaps a band or an ROC's cutoff.
+func curveColumns(curves *table.Table) (keys []string, x, y string, band []string, err error) {
+	if curves != nil {
+		keys = curves.Names()
 	}
-	if !l.data.Has(l.y) {
-		l.y = y
+	if i := len(keys) - 2; i >= 2 && strings.HasSuffix(keys[i], "low") && strings.HasSuffix(keys[i+1], "high") {
+		keys, band = keys[:i], keys[i:]
+	} else if i >= 1 && keys[i+1] == "cutoff" {
+		keys = keys[:i+1]
 	}
-	l.keys, l.unit = names[:len(names)-2], ""
+	if len(keys) < 2 {
+		return nil, "", "", nil, errors.New("the table of a curve needs columns for x and y")
+	}
+	return keys[:len(keys)-2], keys[len(keys)-2], keys[len(keys)-1], band, nil
+}
+
+// findCurveColumns lets a curve stand on axes of other names, such as those of a summary, but not on
+// another column of the table that was fitted.
+func (l *layer) findCurveColumns(figure *table.Table) (err error) {
+	var fitted [2]string
+	if l.keys, fitted[0], fitted[1], l.numbers, err = curveColumns(l.data); err != nil {
+		return err
+	}
+	for d, drawn := range []*string{&l.x, &l.y} {
+		if l.data.Has(*drawn) {
+			continue
+		}
+		if *drawn != "" && figure != nil && figure.Has(fitted[d]) {
+			return fmt.Errorf("the curve was fitted to %q, but the %v axis has %q; if they are in the same units, give Curve the option fig.%s(%[1]q)",
+				fitted[d], direction(d), *drawn, strings.ToUpper(direction(d).String()))
+		}
+		*drawn = fitted[d]
+	}
+	if l.unit = ""; l.x == fitted[1] && l.numbers != nil {
+		return fmt.Errorf("the curve gives %q from %q, but the axes have them the other way round", fitted[1], fitted[0])
+	}
 	return nil
 }

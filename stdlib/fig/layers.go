@@ -21,6 +21,7 @@ type layer struct {
 	text    string
 	// A fitted layer draws a result's curves, which keys tell apart.
 	fitted  bool
+	flat    bool // of a guide: it marks only values of y
 	keys    []string
 	matrix  *cells
 	album   album
@@ -123,7 +124,8 @@ func (f *Figure) Heatmap(options ...Option) *Figure {
 }
 
 // Images draws each row's image at its point, framed in its colour. The images are given as for
-// [Images], one for each row. A row whose image would touch an earlier one is drawn as a dot.
+// [Images], one for each row; those of an image set are matched to the rows by its factors. A row
+// whose image would touch an earlier one is drawn as a dot, behind the images.
 func (f *Figure) Images(images any, options ...Option) *Figure {
 	a, err := albumOf(images)
 	return f.add(layer{role: pictures, mark: markPictures, album: a, mistake: err}, options)
@@ -183,7 +185,8 @@ func (f *Figure) Fit(options ...Option) *Figure {
 
 // Curve draws a func(float64) float64 across the data, or the curves of a fitted result: any value
 // with a method Curve() *table.Table. That table's columns are any keys, x, y, and then "low" and
-// "high" if there is a band. A function is not drawn where it is NaN or infinite.
+// "high" if there is a band, or an ROC's "cutoff". A figure without X and Y takes the curve's.
+// A function is not drawn where it is NaN or infinite.
 func (f *Figure) Curve(of any, options ...Option) *Figure {
 	l := layer{role: curve, mistake: fmt.Errorf("Curve needs a func(float64) float64 or a result with a Curve method, not a nil or a %T", of)}
 	if function, ok := of.(func(float64) float64); ok && function != nil {
@@ -205,7 +208,7 @@ func (f *Figure) Identity(options ...Option) *Figure {
 
 // HLine draws a dashed grey line across the panel at y.
 func (f *Figure) HLine(y float64, options ...Option) *Figure {
-	return f.add(layer{role: guide, mark: markGuide(vertical, y), dashed: true}, options)
+	return f.add(layer{role: guide, mark: markGuide(vertical, y), flat: true, dashed: true}, options)
 }
 
 // VLine draws a dashed grey line up the panel at x.
@@ -215,7 +218,7 @@ func (f *Figure) VLine(x float64, options ...Option) *Figure {
 
 // HBand shades the panel between two values of y, over bars and behind all else.
 func (f *Figure) HBand(low, high float64, options ...Option) *Figure {
-	return f.add(layer{role: guide, mark: markGuide(vertical, low, high)}, options)
+	return f.add(layer{role: guide, mark: markGuide(vertical, low, high), flat: true}, options)
 }
 
 // VBand shades the panel between two values of x, over bars and behind all else.
@@ -225,7 +228,7 @@ func (f *Figure) VBand(low, high float64, options ...Option) *Figure {
 
 // HBandOf is [Figure.HBand] with its ends in two columns, so that each facet can have its own.
 func (f *Figure) HBandOf(low, high string, options ...Option) *Figure {
-	return f.add(layer{role: guideOfRows, mark: markGuidesOfRows(vertical), numbers: []string{low, high}}, options)
+	return f.add(layer{role: guideOfRows, mark: markGuidesOfRows(vertical), flat: true, numbers: []string{low, high}}, options)
 }
 
 // VBandOf is [Figure.VBand] with its ends in two columns, so that each facet can have its own.

@@ -155,9 +155,10 @@ func (s *stack) String() string {
 }
 
 func (s *stack) traits() (all traits) {
+	all.words = []string{s.title, s.caption}
 	for _, b := range s.blocks {
 		own := b.traits()
-		all = traits{all.ramps || own.ramps, all.photographs || own.photographs, all.simulated || own.simulated}
+		all = traits{all.ramps || own.ramps, all.photographs || own.photographs, all.simulated || own.simulated, append(all.words, own.words...)}
 	}
 	return all
 }

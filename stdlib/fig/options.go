@@ -35,7 +35,8 @@ func Per(unit string) Option { return func(l *layer) { l.unit = unit } }
 //
 //	condition mean + (value − observer mean − condition mean + grand mean) × √(m / (m − 1)).
 //
-// Every observer must have every condition. Such intervals are for comparing conditions.
+// Every observer must have every condition, or in a mixed design those of their group, which is
+// then treated on its own. Such intervals are for comparing conditions.
 //
 // Reference: Morey (2008), Tutorials in Quantitative Methods for Psychology 4, 61–64.
 func Within(unit string) Option { return func(l *layer) { l.unit, l.within = unit, true } }

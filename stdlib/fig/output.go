@@ -37,7 +37,7 @@ func describe(part Part) string {
 
 // show gives pixels, because JupyterLab does not show SVG in a notebook that came from someone else.
 func show(part Part) (display.Content, error) {
-	d, err := newDrawing(part)
+	d, err := newDrawing(part, false)
 	if err != nil {
 		return display.Content{}, fmt.Errorf("fig: %w", err)
 	}
@@ -61,14 +61,15 @@ func (d drawing) Display() (display.Content, error) {
 }
 
 func save(part Part, path string) error {
+	ending := strings.ToLower(filepath.Ext(path))
 	encode, ok := map[string]func(drawing) ([]byte, error){
 		".svg": drawing.svg, ".pdf": drawing.pdf, ".png": drawing.png,
-	}[strings.ToLower(filepath.Ext(path))]
+	}[ending]
 	if !ok {
 		return fmt.Errorf("fig: cannot save %s: the name must end in .svg, .pdf or .png", path)
 	}
 	var content []byte
-	d, err := newDrawing(part)
+	d, err := newDrawing(part, ending == ".svg")
 	if err == nil {
 		content, err = encode(d)
 	}

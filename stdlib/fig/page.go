@@ -75,7 +75,10 @@ func (h heading) draw(c draw.Canvas) {
 }
 
 // traits say what a drawing holds anywhere in it.
-type traits struct{ ramps, photographs, simulated bool }
+type traits struct {
+	ramps, photographs, simulated bool
+	words                         []string // all that come from the user
+}
 
 // A painter draws something, and describes it in words.
 type painter interface {
@@ -113,10 +116,14 @@ func prepareWhole(part Part) (block, error) {
 	return b, err
 }
 
-func newDrawing(part Part) (drawing, error) {
+// newDrawing says under the figure which letters the font lacks, unless the viewer will find other fonts.
+func newDrawing(part Part, viewerFonts bool) (drawing, error) {
 	b, err := prepareWhole(part)
 	if err != nil {
 		return drawing{}, err
+	}
+	if lacking := lackingLetters(b.traits().words); lacking != nil && !viewerFonts {
+		b.addCaption(fmt.Sprintf("Boxes stand for %s that the font lacks, such as %U; save as SVG to keep them.", counted(len(lacking), "character"), lacking[0]))
 	}
 	d := drawing{painter: b, size: vg.Point{X: b.naturalWidth(), Y: millimetres(part.settings().height)}, dpi: cmp.Or(part.settings().dpi, printDPI)}
 	if d.size.Y == 0 {

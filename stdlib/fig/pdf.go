@@ -2,7 +2,10 @@ package fig
 
 import (
 	"bytes"
+	"encoding/gob"
+	"errors"
 	"fmt"
+	"hash/crc32"
 	"image"
 	"image/color"
 	"math"
@@ -157,8 +160,27 @@ func (c *pdfCanvas) DrawImage(box vg.Rectangle, picture image.Image) {
 	c.doc.SetError(err)
 	c.images++
 	name, options := fmt.Sprint("image", c.images), fpdf.ImageOptions{ImageType: "png", AllowNegativePosition: true}
-	c.doc.RegisterImageOptionsReader(name, options, bytes.NewReader(encoded))
+	if info := c.doc.RegisterImageOptionsReader(name, options, bytes.NewReader(encoded)); info != nil {
+		c.doc.SetError(rankImage(info, encoded))
+	}
 	c.doc.SetAlpha(1, "Normal")
 	x, y := c.flip(vg.Point{X: box.Min.X, Y: box.Max.Y})
 	c.doc.ImageOptions(name, x, y, box.Size().X.Points(), box.Size().Y.Points(), false, options, 0, "")
+}
+
+// rankImage gives an image a fixed place in the file. Fpdf sorts images by width, and leaves those of one
+// width in the random order of a map. It writes only the whole part, so a fraction can break the tie.
+func rankImage(info *fpdf.ImageInfoType, content []byte) error {
+	var width float64
+	fields := []any{new([]byte), new([]byte), new(int), &width, new(float64), new(string), new([]byte), new(int), new(string), new(string), new([]int), new(float64), new(float64)}
+	before, err := info.GobEncode()
+	var after bytes.Buffer
+	decoder, encoder := gob.NewDecoder(bytes.NewReader(before)), gob.NewEncoder(&after)
+	for _, field := range fields {
+		if err = errors.Join(err, decoder.Decode(field)); field == &width {
+			width += float64(crc32.ChecksumIEEE(content)) / (1 << 32)
+		}
+		err = errors.Join(err, encoder.Encode(field))
+	}
+	return errors.Join(err, info.GobDecode(after.Bytes()))
 }

@@ -11,24 +11,43 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/sheen-lab/sheen/stdlib/fig/internal/raster"
+	"github.com/sheen-lab/sheen/stdlib/imageset"
 	"github.com/sheen-lab/sheen/stdlib/img"
+	"github.com/sheen-lab/sheen/stdlib/internal/align"
+	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
 // An album gives images one at a time, so that those which are not shown are never read.
 type album struct {
-	count int
-	at    func(i int) (image.Image, error)
+	count   int
+	at      func(i int) (image.Image, error)
+	factors *table.Table // of an image set, or nil
+}
+
+// imagesOf returns the image of each row.
+func (a album) imagesOf(data *table.Table) ([]int, error) {
+	images, err := align.Rows(data, a.factors)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("matching the table to the images: %w", err)
+	case images != nil:
+		return images, nil
+	case a.count != data.Len():
+		return nil, fmt.Errorf("there are %d images for %d rows; each row needs one", a.count, data.Len())
+	}
+	images = make([]int, a.count)
+	for i := range images {
+		images[i] = i
+	}
+	return images, nil
 }
 
 func albumOf(images any) (album, error) {
 	var a album
 	switch list := images.(type) {
-	case interface {
-		Len() int
-		At(i int) (*img.Image, error)
-	}:
-		if !isNil(list) {
-			a = album{list.Len(), func(i int) (image.Image, error) { return list.At(i) }}
+	case *imageset.Set:
+		if list != nil {
+			a = album{list.Len(), func(i int) (image.Image, error) { return list.At(i) }, list.Factors}
 		}
 	case []*img.Image:
 		a = albumOfSlice(list)
@@ -47,7 +66,7 @@ func albumOf(images any) (album, error) {
 
 func albumOfSlice[T image.Image](images []T) album {
 	images = slices.Clone(images)
-	return album{len(images), func(i int) (image.Image, error) { return images[i], nil }}
+	return album{len(images), func(i int) (image.Image, error) { return images[i], nil }, nil}
 }
 
 func (a album) picture(i int) (image.Image, error) {
@@ -100,13 +119,10 @@ func drawPicture(c draw.Canvas, area vg.Rectangle, picture image.Image) {
 
 // pictureShare is the side of an image as a part of the panel's shorter side.
 func (l layer) pictureShare() float64 {
-	return min(0.5, l.scale*min(0.18, max(0.09, 0.7/math.Sqrt(float64(l.album.count)))))
+	return min(0.5, l.scale*min(0.18, max(0.09, 0.7/math.Sqrt(float64(l.data.Len())))))
 }
 
 func markPictures(s *sketch) error {
-	if s.layer.album.count != s.layer.data.Len() {
-		return fmt.Errorf("there are %d images for %d rows; each row needs one", s.layer.album.count, s.layer.data.Len())
-	}
 	for _, series := range s.series {
 		points := series.points()
 		if !s.has(rawPoints) {
@@ -120,7 +136,7 @@ func markPictures(s *sketch) error {
 	return nil
 }
 
-// drawPictures takes the rows in order, and skips an image that would touch one already drawn.
+// drawPictures takes the images in order, and skips an image that would touch one already drawn.
 func (v view) drawPictures(shapes []shape) error {
 	type candidate struct {
 		*shape

@@ -122,7 +122,7 @@ func (f *Figure) inherit(l layer) (layer, error) {
 		l.color = cmp.Or(l.color, shared(f.color))
 	}
 	if l.fitted {
-		if err := l.findCurveColumns(); err != nil {
+		if err := l.findCurveColumns(f.data); err != nil {
 			return l, err
 		}
 	}
@@ -183,7 +183,7 @@ func (r *reader) floats(name string) []float64 {
 func (r *reader) leaveOut(name, reason string, unfit func(row int) bool) {
 	count := 0
 	for row := range r.data.Len() {
-		if unfit(row) {
+		if unfit(row) && (r.leftOut == nil || !r.leftOut[row]) {
 			if count++; r.leftOut == nil {
 				r.leftOut = make([]bool, r.data.Len())
 			}
@@ -194,6 +194,19 @@ func (r *reader) leaveOut(name, reason string, unfit func(row int) bool) {
 		r.err = fmt.Errorf("no row can be drawn: %q is %s in %s", name, reason, counted(count, "row"))
 	}
 	r.note(count, "row", fmt.Sprintf("where %s is %s", name, reason))
+}
+
+// kept returns the values of the rows that are not left out.
+func (r *reader) kept(values []float64) (kept []float64) {
+	if r.leftOut == nil {
+		return values
+	}
+	for row, value := range values {
+		if !r.leftOut[row] {
+			kept = append(kept, value)
+		}
+	}
+	return kept
 }
 
 // finite is floats for a column without which a row cannot be drawn.
@@ -248,7 +261,8 @@ func (c *chart) read(l layer) ([]series, error) {
 		all.texts = column.Texts()
 	}
 	if l.role == pictures {
-		all.rows = table.Range("row", l.data.Len()).SharedFloats()
+		images, err := l.album.imagesOf(l.data)
+		all.rows, r.err = table.Ints("image", images...).SharedFloats(), cmp.Or(r.err, err)
 	}
 	if all.areas = r.finite(l.size); all.areas != nil {
 		r.err = cmp.Or(r.err, c.sizes.include(l.size, all.areas))
@@ -284,7 +298,7 @@ func (r *reader) colorsOf(l layer) (tones []float64, codes []int) {
 		return tones, nil
 	}
 	if l.role == rawPoints && l.unit == "" || l.role == pictures {
-		r.tones.include(tones)
+		r.tones.include(r.kept(tones))
 		return tones, nil
 	}
 	// A summary of dots that each have their own colour is of them all.

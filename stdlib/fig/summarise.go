@@ -97,15 +97,38 @@ func unitMeans(values []float64, units []int) (means []float64, distinct []int) 
 
 // removeUnitMeans changes the values in place, as the comment on Within says.
 func removeUnitMeans(conditions []condition, unit string) error {
-	if len(conditions) < 2 {
-		return nil
+	var groups [][]condition // each of the same units
+	groupOf := map[int]int{} // by unit, from 1
+	for _, c := range conditions {
+		if !slices.ContainsFunc(c.units, func(u int) bool { return groupOf[u] > 0 }) {
+			groups = append(groups, nil)
+			for _, u := range c.units {
+				groupOf[u] = len(groups)
+			}
+		}
+		k := groupOf[c.units[0]] - 1
+		if k < 0 || groups[k] != nil && !slices.Equal(c.units, groups[k][0].units) {
+			return fmt.Errorf("Within(%[1]q) needs every %[1]s in every condition of their group; use Per(%[1]q) where they differ", unit)
+		}
+		groups[k] = append(groups[k], c)
 	}
+	if len(groups) > 1 && len(groups) == len(groupOf) {
+		return fmt.Errorf("Within(%[1]q) needs every %[1]s in every condition, but no two share one", unit)
+	}
+	for _, group := range groups {
+		if len(group) > 1 {
+			removeMeansOfGroup(group)
+		} else if len(conditions) > 1 {
+			return fmt.Errorf("Within(%[1]q) needs each %[1]s in more than one condition; use Per(%[1]q)", unit)
+		}
+	}
+	return nil
+}
+
+func removeMeansOfGroup(conditions []condition) {
 	m := float64(len(conditions))
 	overall := make([]float64, len(conditions[0].units))
 	for _, c := range conditions {
-		if !slices.Equal(c.units, conditions[0].units) {
-			return fmt.Errorf("Within(%[1]q) needs every %[1]s in every condition; use Per(%[1]q) where they differ", unit)
-		}
 		for i, value := range c.values {
 			overall[i] += value / m
 		}
@@ -117,7 +140,6 @@ func removeUnitMeans(conditions []condition, unit string) error {
 			c.values[i] = mean + (value-overall[i]-mean+grandMean)*math.Sqrt(m/(m-1))
 		}
 	}
-	return nil
 }
 
 // A margin is half the length of the interval around the mean of two or more values.

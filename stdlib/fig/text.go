@@ -64,7 +64,33 @@ func splitLines(text string) []string {
 		default:
 			return r
 		}
-	}, norm.NFC.String(text)), "\n")
+	}, norm.NFC.String(withMinus(text))), "\n")
+}
+
+// withMinus gives a negative number a true minus sign, and leaves other text as it is.
+func withMinus(text string) string {
+	if size, ok := strings.CutPrefix(text, "-"); ok && size != "" && strings.Trim(size, "0123456789.") == "" {
+		return "−" + size
+	}
+	return text
+}
+
+// lackingLetters returns those that the font draws as a box, once each.
+func lackingLetters(words []string) (lacking []rune) {
+	seen := map[rune]bool{}
+	for _, word := range words {
+		if !strings.ContainsFunc(word, func(r rune) bool { return r > unicode.MaxASCII }) {
+			continue
+		}
+		for _, r := range tickText.runs(strings.Join(splitLines(word), " ")) {
+			for _, letter := range r.text {
+				if index, _ := r.face.Face.GlyphIndex(nil, letter); index == 0 && !seen[letter] {
+					lacking, seen[letter] = append(lacking, letter), true
+				}
+			}
+		}
+	}
+	return lacking
 }
 
 const (
