@@ -7,6 +7,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -57,6 +58,8 @@ type bitVector struct {
 type runtimeHooks struct {
 	last     **module
 	activate func()
+	// opening is held by plugin.Open, which any goroutine may call, while it adds to the list.
+	opening *sync.Mutex
 	// newestPlugin is the last module that is not ours, at first the worker, and tail the last of ours that follow it.
 	newestPlugin, tail *module
 }
@@ -65,11 +68,11 @@ type runtimeHooks struct {
 var kept []*module
 
 func findRuntime() (runtimeHooks, error) {
-	last, activate := find("runtime.lastmoduledatap"), find("runtime.modulesinit")
-	if last == 0 || activate == 0 || find("runtime.tlsg") == 0 {
+	last, activate, opening := find("runtime.lastmoduledatap"), find("runtime.modulesinit"), find("plugin.pluginsMu")
+	if last == 0 || activate == 0 || opening == 0 || find("runtime.tlsg") == 0 {
 		return runtimeHooks{}, errors.New("the worker does not export the runtime's symbols")
 	}
-	return runtimeHooks{last: (**module)(abi.Static(last)), activate: abi.FuncAt[func()](activate)}, nil
+	return runtimeHooks{last: (**module)(abi.Static(last)), activate: abi.FuncAt[func()](activate), opening: (*sync.Mutex)(abi.Static(opening))}, nil
 }
 
 // register makes an image known to the runtime, given a module with the tables of its functions.
@@ -92,6 +95,8 @@ func (r *runtimeHooks) register(m *image, added *module) {
 			typelinks = append(typelinks, int32(n.offset))
 		}
 	}
+	r.opening.Lock()
+	defer r.opening.Unlock()
 	r.insert(added)
 
 	// The types can be used from here on, but nothing searches the module until it is active.
