@@ -8,6 +8,9 @@ import (
 	"io"
 	"os"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
 
 	"github.com/sheen-lab/sheen/stdlib/cache"
 	"github.com/sheen-lab/sheen/stdlib/display"
@@ -16,6 +19,7 @@ import (
 const (
 	maxUnpackedBytes = 50_000_000_000
 	maxMembers       = 1_000_000
+	encrypted        = 1 // among a member's flags
 )
 
 // An archive is an open zip file, on the disk or still on its server.
@@ -73,6 +77,9 @@ func (a *archive) list() error {
 		return errors.Join(fmt.Errorf("opening %s: %w", a.file.Name, err), a.content.Close())
 	}
 	for _, member := range directory.File {
+		if !utf8.ValidString(member.Name) { // Windows still writes the format's first encoding (APPNOTE, appendix D)
+			member.Name, _ = charmap.CodePage437.NewDecoder().String(member.Name) // every byte has a meaning
+		}
 		if member.Mode().IsRegular() && !strings.HasSuffix(member.Name, `\`) {
 			a.members = append(a.members, member)
 		}
@@ -85,7 +92,8 @@ func checkNames(members []*zip.File) error {
 		return fmt.Errorf("it has %d members; the limit is %d", len(members), maxMembers)
 	}
 	for _, member := range members {
-		if _, err := localName(member.Name); err != nil {
+		// Dropbox begins its zips with an entry for the folder itself, named "/".
+		if _, err := localName(member.Name); err != nil && member.Name != "/" {
 			return err
 		}
 	}
@@ -100,6 +108,9 @@ func (a *archive) extract(ctx context.Context, dir string, place func(member str
 	for _, member := range a.members {
 		if place(member.Name) == "" {
 			continue
+		}
+		if member.Flags&encrypted != 0 || member.Method != zip.Store && member.Method != zip.Deflate {
+			return fmt.Errorf("%q in %s has a password, or a compression other than Deflate; download the zip itself, and unpack it with another program", member.Name, a.file.Name)
 		}
 		if member.UncompressedSize64 > maxUnpackedBytes-total {
 			return fmt.Errorf("%s unpacks to more than the limit of %s", a.file.Name, display.Bytes(maxUnpackedBytes))

@@ -201,3 +201,26 @@ func TestJoinedSpansCoverAll(t *testing.T) {
 		}
 	}
 }
+
+func TestZipsOfOtherPrograms(t *testing.T) {
+	content := zipOf(t, func(archive *zip.Writer) (err error) {
+		for _, header := range []zip.FileHeader{{Name: "/"}, {Name: "M\x81ller.csv"}, {Name: "locked.csv", Flags: 1}, {Name: "deflate64.csv", Method: 9}} {
+			if _, err = archive.CreateRaw(&header); err != nil {
+				break
+			}
+		}
+		return err
+	})
+	serveRelease(t, content, withRanges(content))
+	record, err := Zenodo(t.Context(), "4495590")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if path, err := record.Get(t.Context(), "Müller.csv"); err != nil || filepath.Base(path) != "Müller.csv" {
+		t.Error(path, err)
+	}
+	for _, name := range []string{"locked.csv", "deflate64.csv"} {
+		_, err := record.Get(t.Context(), name)
+		checkError(t, err, "has a password, or a compression other than Deflate")
+	}
+}
