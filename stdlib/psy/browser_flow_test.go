@@ -15,7 +15,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
@@ -54,7 +53,7 @@ func TestBrowserLosesNothingToAReloadOrADeadServer(t *testing.T) {
 	want = append(want, b.rate(3, 3)...)
 	session.Close()
 	want = append(want, b.rate(4, 5)...)
-	b.await(`document.documentElement.dataset.notice.includes("No connection")`)
+	b.await(`document.documentElement.dataset.notice.includes("not answering")`)
 	check(t, chromedp.Do(b.ctx, chromedp.Navigate("about:blank")))
 
 	session = must(e.Run(t.Context(), dir))
@@ -123,11 +122,7 @@ func TestBrowserRunsAnExportedFile(t *testing.T) {
 	b.click("Save my answers")
 	b.awaitText("Save them again")
 	b.screenshot("saved")
-	var saved []string
-	for began := time.Now(); len(saved) < 2 && time.Since(began) < time.Minute; time.Sleep(50 * time.Millisecond) {
-		saved = must(filepath.Glob(filepath.Join(dir, returnedName, "*.csv")))
-	}
-	if len(saved) != 2 || !strings.Contains(string(must(os.ReadFile(saved[0]))), `"'=HYPERLINK`) {
+	if saved := awaitFiles(t, dir, 2); !strings.Contains(string(must(os.ReadFile(saved[0]))), `"'=HYPERLINK`) {
 		t.Fatal(saved)
 	}
 	for i := range want { // the catch trial's image has no factors
@@ -222,6 +217,9 @@ func TestBrowserDithersAndCountsDroppedFrames(t *testing.T) {
 		await new Promise(requestAnimationFrame);
 		await new Promise(requestAnimationFrame);
 		return frames })()`)
+	if !evaluate[bool](b, `document.querySelector("canvas").getContext("2d").getImageData(0, 0, 100, 100).data.every((v, i, all) => v == (i % 4 == 3 ? 255 : all[i - i % 4]))`) {
+		t.Error("a grey did not stay grey")
+	}
 	level := 255 * math.Pow(luminance, 1/gamma)
 	fraction, mean, changed := level-math.Floor(level), 0.0, 0.0
 	for i, value := range frames[0] {

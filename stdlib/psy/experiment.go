@@ -214,7 +214,8 @@ func (e *Experiment) Gap(seconds float64) *Experiment {
 	return e.with(func(e *Experiment) { e.settings.Gap = seconds })
 }
 
-// Duration hides still images after so many seconds. By default they stay until the answer.
+// Duration hides still images after so many seconds, rounded to one or more refreshes of the screen.
+// By default they stay until the answer.
 func (e *Experiment) Duration(seconds float64) *Experiment {
 	e.only("Duration", rating, yesNo, choice, match, triangle)
 	checkRange("the duration in seconds", seconds, 0.001, 60)

@@ -1,9 +1,20 @@
 // The course of an experiment, as a jsPsych timeline.
 
 import { askDetails, calibrate, choose, preload, runTrial, showExample } from "./screens.js";
-import { currentObserver, enrol, experiment, forgetObserver, nextStep, saveFile, sendAll, settings } from "./store.js";
+import {
+  currentObserver,
+  enrol,
+  experiment,
+  forgetObserver,
+  nextStep,
+  saveFile,
+  sendAll,
+  settings,
+  stopKeeping,
+  takeOver,
+} from "./store.js";
 import { task } from "./tasks.js";
-import { make, prose } from "./widgets.js";
+import { ignoreSlips, make, prose } from "./widgets.js";
 
 /** @typedef {import("./screens.js").Screen} Screen */
 
@@ -49,11 +60,15 @@ async function welcomeBack(screen) {
   const observer = currentObserver();
   if (!observer || nextStep(observer) === length) return;
   // An exported page is the only copy of its answers, so nobody else may start until they are saved.
-  const labels = ["Continue", experiment.offline ? "Save my answers so far" : "I am someone else"];
+  const [save, leave] = ["Save my answers so far", "I am someone else"];
+  let labels = ["Continue", experiment.offline ? save : leave];
   const text = `Welcome back. You have answered ${nextStep(observer)} of ${length} trials.`;
-  while ((await choose(screen, [heading(), prose(text)], labels)) === 1) {
-    if (!experiment.offline) return forgetObserver();
+  for (;;) {
+    const chosen = labels[await choose(screen, [heading(), prose(text)], labels)];
+    if (chosen === leave) forgetObserver();
+    if (chosen !== save) return;
     saveFile(observer);
+    labels = ["Continue", save, leave];
   }
 }
 
@@ -128,10 +143,11 @@ const session = [
 
 /** @param {unknown} failure */
 function halt(failure) {
+  if (document.querySelector(".halted")) return;
+  stopKeeping();
   const cause = failure instanceof Error ? failure.message : String(failure);
-  document.body.replaceChildren(
-    prose(`The experiment has stopped. ${cause}\n\nReload the page to go on, or tell the experimenter.`),
-  );
+  const text = `The experiment has stopped. ${cause}\n\nReload the page to go on, or tell the experimenter.`;
+  document.body.replaceChildren(make("div", "halted", prose(text)));
 }
 
 addEventListener("unhandledrejection", (event) => halt(event.reason));
@@ -139,5 +155,7 @@ addEventListener("error", (event) => halt(event.error));
 const { grey } = experiment;
 document.documentElement.style.setProperty("--grey", `rgb(${grey} ${grey} ${grey})`);
 document.documentElement.style.setProperty("--ink", grey < 120 ? "white" : "black");
+ignoreSlips();
+takeOver(() => halt("It has been opened in another tab."));
 sendAll();
 jsPsych.run([screenOf(welcomeBack), { timeline: session, conditional_function: isUnfinished }, screenOf(finish)]);

@@ -28,7 +28,7 @@ export function choose({ jsPsych, element }, content, labels = ["Continue"], byK
 export async function preload({ element }) {
   const bar = make("progress", "");
   element.replaceChildren(prose("Loading the images…"), bar);
-  display.files = await loadStimuli((share) => {
+  display.file = await loadStimuli((share) => {
     bar.value = share;
   });
   await measureRefresh();
@@ -104,29 +104,43 @@ export async function showExample(screen, index) {
   stage.stop();
 }
 
-/** @param {Screen} screen @param {Observer} observer @param {number} step */
-export async function runTrial({ jsPsych, element }, observer, step) {
+let toldOfSize = false;
+
+/** @param {Screen} screen @param {Observer} observer @param {number} step @returns {Promise<void>} */
+export async function runTrial(screen, observer, step) {
+  const { jsPsych, element } = screen;
   const shown = experiment.schedules[observer.schedule][step];
   const [views] = await Promise.all([View.of(shown), pause(settings.gap)]);
   const stage = new Stage(views);
+  /** @type {(given: number[]) => void} */
+  let answered = () => {};
+  const controls = task.controls(stage.slots, (given) => stage.running && answered(given));
+  const question = make("p", "question", settings.question);
+  const trial = make("div", "trial", stage.element, make("div", "controls", question, controls.element));
+  element.replaceChildren(trial);
+  stage.layOut(element);
+  // Below a tall image, the answers would have to be scrolled to on every trial.
+  trial.classList.toggle("beside", element.offsetHeight > innerHeight && stage.element.offsetWidth + 360 < innerWidth);
+  if (!stage.fits() && !toldOfSize) {
+    toldOfSize = true;
+    stage.stop();
+    const advice =
+      "The images do not fit in this window. If you can, enlarge it or turn your phone. If not, scroll to see them whole.";
+    await choose(screen, [prose(advice)]);
+    return runTrial(screen, observer, step);
+  }
   let stopListening = () => {};
   /** @type {[number[], Measures]} */
   const [answer, measures] = await new Promise((resolve) => {
-    const controls = task.controls(stage.slots, (given) => {
-      if (trial.dataset.ready && stage.running) resolve([given, stage.stop()]);
-    });
-    const question = make("p", "question", settings.question);
-    const trial = make("div", "trial", stage.element, make("div", "controls", question, controls.element));
-    element.replaceChildren(trial);
-    stage.layOut(element);
     stage.play(false, () => {
+      answered = (given) => resolve([given, stage.stop()]);
       trial.dataset.ready = String(step + 1);
       stopListening = listen(jsPsych, controls.keys);
     });
   });
   stopListening();
   element.replaceChildren();
-  const sent = record({ ...observer, ...measures, step, shown, answer, time: Math.round(Date.now() / 1000) });
+  const sent = record(observer, { ...measures, step, shown, answer, time: Math.round(Date.now() / 1000) });
   const correct = settings.feedback ? await sent : undefined;
   if (correct !== undefined) {
     element.replaceChildren(make("p", "feedback", correct ? "Right" : "Wrong"));

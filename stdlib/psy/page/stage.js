@@ -5,8 +5,8 @@ import { make, nextFrame } from "./widgets.js";
 
 /** What is known of this screen. */
 export const display = {
-  /** @type {Blob[]} */
-  files: [],
+  /** @type {(index: number) => Blob} */
+  file: () => new Blob(),
   /** Milliseconds from one refresh to the next. */
   period: 1000 / 60,
   /** @type {Calibration | null} */
@@ -25,20 +25,20 @@ export async function measureRefresh() {
   display.period = Math.max(1, middle.reduce((sum, interval) => sum + interval) / middle.length);
 }
 
-/** @param {ImageBitmap} picture */
+/** Gives each pixel as one number, with red in its lowest byte. @param {ImageBitmap} picture */
 function pixelsOf(picture) {
   const canvas = make("canvas", "");
   [canvas.width, canvas.height] = [picture.width, picture.height];
-  const context = canvas.getContext("2d", { willReadFrequently: true });
-  context?.drawImage(picture, 0, 0);
-  return context?.getImageData(0, 0, picture.width, picture.height).data;
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d", { willReadFrequently: true }));
+  context.drawImage(picture, 0, 0);
+  return new Int32Array(context.getImageData(0, 0, picture.width, picture.height).data.buffer);
 }
 
 /** @param {number} clip @returns {Promise<Frame[]>} */
 function decode(clip) {
   const planes = settings.dither ? 2 : 1;
   /** @param {number} index */
-  const bitmap = (index) => createImageBitmap(display.files[index], { colorSpaceConversion: "none" });
+  const bitmap = (index) => createImageBitmap(display.file(index), { colorSpaceConversion: "none" });
   return Promise.all(
     Array.from({ length: experiment.frames }, async (_, frame) => {
       const index = (clip * experiment.frames + frame) * planes;
@@ -79,7 +79,7 @@ export class View {
   draw(index) {
     const { picture, levels, fractions } = this.frames[index] ?? {};
     if (this.dithered && levels && fractions) {
-      dither(this.dithered.data, levels, fractions);
+      dither(new Int32Array(this.dithered.data.buffer), levels, fractions);
       this.context.putImageData(this.dithered, 0, 0);
     } else if (index !== this.drawn) {
       this.context.clearRect(0, 0, this.canvas.width, this.canvas.height);
@@ -94,20 +94,20 @@ export class View {
 }
 
 /**
- * The channels of a pixel share one random number, so that greys stay grey.
- * @param {Uint8ClampedArray} shown @param {Uint8ClampedArray} levels @param {Uint8ClampedArray} fractions
+ * A channel goes up a level if its fraction and a random byte carry; a level of 255 has no fraction.
+ * The channels of a pixel share the byte, so that greys stay grey.
+ * @param {Int32Array} shown @param {Int32Array} levels @param {Int32Array} fractions
  */
 function dither(shown, levels, fractions) {
   let state = (Math.random() * 2 ** 31) | 1;
-  for (let i = 0; i < shown.length; i += 4) {
+  for (let i = 0; i < shown.length; i++) {
     state ^= state << 13; // Marsaglia's xorshift
     state ^= state >>> 17;
     state ^= state << 5;
     const chance = state >>> 24;
-    shown[i] = levels[i] + ((fractions[i] + chance) >> 8);
-    shown[i + 1] = levels[i + 1] + ((fractions[i + 1] + chance) >> 8);
-    shown[i + 2] = levels[i + 2] + ((fractions[i + 2] + chance) >> 8);
-    shown[i + 3] = 255;
+    const redAndBlue = ((fractions[i] & 0xff00ff) + (chance | (chance << 16))) & 0x1000100;
+    const green = ((fractions[i] & 0xff00) + (chance << 8)) & 0x10000;
+    shown[i] = levels[i] + ((redAndBlue | green) >> 8);
   }
 }
 
@@ -165,8 +165,8 @@ export class Stage {
     let answerable = false;
     const start = last;
     for (let now = start; this.running; now = await nextFrame()) {
-      // Frames are due by the clock, so a video lasts as long on any screen.
-      const due = Math.floor((now - start + display.period / 2) / interval);
+      // Frames are due by the clock, so a video lasts as long on any screen. The first always shows.
+      const due = now === start ? 0 : Math.floor((now - start + display.period / 2) / interval);
       if (shown < experiment.frames) {
         const late = Math.round((now - last) / display.period) - 1;
         this.dropped += Math.max(0, isVideo ? Math.min(due, experiment.frames) - shown - 1 : late);
@@ -181,13 +181,18 @@ export class Stage {
     }
   }
 
+  fits() {
+    const { clientWidth, clientHeight } = document.documentElement;
+    return this.views.every(({ canvas }) => {
+      const box = canvas.getBoundingClientRect();
+      return box.left > -1 && box.top > -1 && box.right < clientWidth + 1 && box.bottom < clientHeight + 1;
+    });
+  }
+
   /** Ends the showing. @returns {Measures} */
   stop() {
     const rt = Math.max(0, Math.round(10 * (performance.now() - this.onset))) / 1e4;
-    const fits = this.views.every(({ canvas }) => {
-      const box = canvas.getBoundingClientRect();
-      return box.left > -1 && box.top > -1 && box.right < innerWidth + 1 && box.bottom < innerHeight + 1;
-    });
+    const fits = this.fits();
     const { calibration } = display;
     const radians = calibration
       ? 2 * Math.atan(this.width / calibration.pixelsPerMillimetre / (20 * calibration.distance))

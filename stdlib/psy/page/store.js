@@ -11,9 +11,25 @@ function recall(name) {
   return JSON.parse(localStorage.getItem(prefix + name) ?? "null");
 }
 
+let stopped = false;
+
+/** Keeps nothing more, since the keys still work on a page that no longer shows the trials. */
+export function stopKeeping() {
+  stopped = true;
+}
+
 /** @param {string} name @param {unknown} value */
 function keep(name, value) {
+  if (stopped) throw new Error("The page has stopped.");
   localStorage.setItem(prefix + name, JSON.stringify(value));
+}
+
+/** Takes over from any other tab. @param {() => void} replaced is called when a later one does */
+export function takeOver(replaced) {
+  const signal = `${prefix}opened`;
+  addEventListener("storage", ({ key }) => key === signal && replaced());
+  localStorage.setItem(signal, "now");
+  localStorage.removeItem(signal);
 }
 
 /** @param {string} start */
@@ -22,7 +38,6 @@ function namesUnder(start) {
   return names.map((name) => name.slice(prefix.length)).sort();
 }
 
-// Each answer has an entry of its own, so that two tabs cannot overwrite each other's.
 /** @param {Observer} observer @param {number} step */
 function entryOf(observer, step) {
   return `answer/${observer.key}/${String(step).padStart(5, "0")}`;
@@ -82,7 +97,7 @@ async function persist(attempt) {
       tell("");
       return result;
     } catch {
-      tell("No connection. Your answers are kept, and will be sent when it is back.");
+      tell("The experimenter’s computer is not answering. Your answers are kept, and will be sent when it is.");
       await pause(wait * (0.5 + Math.random()));
     }
   }
@@ -126,43 +141,53 @@ export function sendAll() {
   return sending;
 }
 
-/** @param {TrialReport} report */
-export function record(report) {
-  // If another tab has answered this trial, that answer stands.
-  if (report.step >= nextStep(report)) keep(entryOf(report, report.step), report);
+/** @param {Observer} observer @param {Answer} answer */
+export function record(observer, answer) {
+  // An exported page keeps all its answers, and a browser gives it five million characters.
+  keep(entryOf(observer, answer.step), experiment.offline ? answer : { ...observer, ...answer });
   return sendAll();
 }
 
-/** @param {(share: number) => void} progress @returns {Promise<Blob[]>} */
+/** Joins the stimuli that an exported page holds. */
+function unpack() {
+  const files = [...document.querySelectorAll("script.stimulus")].map((script) => {
+    const text = atob(script.textContent ?? "");
+    const bytes = new Uint8Array(text.length);
+    for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+    script.remove();
+    return bytes;
+  });
+  return new Blob(files);
+}
+
+/** @param {number} total @param {(share: number) => void} progress */
+async function download(total, progress) {
+  let received = 0;
+  const counter = new TransformStream({
+    transform(chunk, next) {
+      received += chunk.length;
+      progress(received / total);
+      next.enqueue(chunk);
+    },
+  });
+  const blob = await new Response((await request("stimuli")).body?.pipeThrough(counter)).blob();
+  if (blob.size !== total) throw new Error("the stimuli did not arrive whole");
+  return blob;
+}
+
+/**
+ * The files stay one blob until they are wanted, since a browser is slow to make thousands.
+ * @param {(share: number) => void} progress @returns {Promise<(index: number) => Blob>}
+ */
 export async function loadStimuli(progress) {
-  if (experiment.offline) {
-    return [...document.querySelectorAll("script.stimulus")].map((script) => {
-      const text = atob(script.textContent ?? "");
-      const bytes = new Uint8Array(text.length);
-      for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-      script.remove();
-      return new Blob([bytes]);
-    });
-  }
-  const total = experiment.sizes.reduce((sum, size) => sum + size, 0);
-  const whole = await persist(async () => {
-    let received = 0;
-    const counter = new TransformStream({
-      transform(chunk, next) {
-        received += chunk.length;
-        progress(received / total);
-        next.enqueue(chunk);
-      },
-    });
-    const blob = await new Response((await request("stimuli")).body?.pipeThrough(counter)).blob();
-    if (blob.size !== total) throw new Error("the stimuli did not arrive whole");
-    return blob;
+  let total = 0;
+  const ends = experiment.sizes.map((size) => {
+    total += size;
+    return total;
   });
-  let end = 0;
-  return experiment.sizes.map((size) => {
-    end += size;
-    return whole.slice(end - size, end);
-  });
+  const whole = experiment.offline ? unpack() : await persist(() => download(total, progress));
+  if (whole.size !== total) throw new Error("This file is not complete.");
+  return (index) => whole.slice(ends[index] - experiment.sizes[index], ends[index]);
 }
 
 /** Saves the file that export.go reads. Its numbers are whole, so no locale changes them. @param {Observer} observer */
@@ -173,7 +198,7 @@ export function saveFile(observer) {
   const lines = [[header, ...observer.details.map((_, i) => `detail_${i + 1}`)].join()];
   for (const name of namesUnder(`answer/${observer.key}/`)) {
     /** @type {TrialReport} */
-    const r = recall(name);
+    const r = { ...observer, ...recall(name) };
     const trial = [experiment.id, r.key, r.schedule, r.step, r.shown.join(" "), r.answer.join(" ")];
     const measures = [r.rt * 1e6, r.dropped, r.refresh, r.width, r.degrees * 1e3, Number(r.fits), r.time];
     lines.push([...trial, ...measures.map(Math.round), ...r.details.map(quoted)].join());

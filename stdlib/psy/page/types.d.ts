@@ -53,17 +53,19 @@ interface Measures {
   fits: boolean;
 }
 
-interface TrialReport extends Observer, Measures {
+interface Answer extends Measures {
   step: number;
   shown: number[];
   answer: number[];
   time: number;
 }
 
+type TrialReport = Observer & Answer;
+
 interface Frame {
   picture: ImageBitmap;
-  levels?: Uint8ClampedArray;
-  fractions?: Uint8ClampedArray;
+  levels?: Int32Array;
+  fractions?: Int32Array;
 }
 
 interface Controls {

@@ -46,6 +46,27 @@ export function listen(jsPsych, keys) {
   return () => jsPsych.pluginAPI.cancelKeyboardResponse(listener);
 }
 
+/** Keeps a double click, a held Enter or a browser's shortcut from answering what the observer has not yet seen. */
+export function ignoreSlips() {
+  addEventListener(
+    "click",
+    (event) => {
+      if (event.detail !== 2 || event.pointerType === "touch") return;
+      event.stopPropagation();
+      event.preventDefault();
+    },
+    true,
+  );
+  addEventListener(
+    "keydown",
+    (event) => {
+      if (event.repeat && event.key === "Enter") event.preventDefault();
+      if (event.ctrlKey || event.metaKey || event.altKey) event.stopPropagation();
+    },
+    true,
+  );
+}
+
 /** @returns {Promise<number>} the time of the next frame */
 export function nextFrame() {
   return new Promise(requestAnimationFrame);
