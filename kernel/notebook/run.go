@@ -17,6 +17,14 @@ const (
 	tagMayFail = "raises-exception"
 )
 
+// Runs reports whether the cell is one that a run executes and counts.
+func (c Cell) Runs() bool {
+	return c.Type() == "code" && !c.HasTag(tagSkip) && strings.TrimSpace(c.Source()) != ""
+}
+
+// MayFail reports whether a run goes on if the cell fails.
+func (c Cell) MayFail() bool { return c.HasTag(tagMayFail) }
+
 // interruptGrace is how long an interrupted cell has to stop before its runner is closed.
 const interruptGrace = 3 * time.Second
 
@@ -97,15 +105,15 @@ func (n *Notebook) runCells(ctx context.Context, runner cell.Runner, sink Sink) 
 		if ctx.Err() != nil {
 			break
 		}
-		if c.Type() != "code" || c.HasTag(tagSkip) || strings.TrimSpace(c.Source()) == "" {
+		if !c.Runs() {
 			continue
 		}
 		count++
 		c.Object["execution_count"] = count
 		sink.Begin(c, count)
 		failure := runner.Execute(cell.Request{Code: c.Source(), Count: count})
-		sink.End(failure, c.HasTag(tagMayFail))
-		if failure != nil && !c.HasTag(tagMayFail) && ctx.Err() == nil {
+		sink.End(failure, c.MayFail())
+		if failure != nil && !c.MayFail() && ctx.Err() == nil {
 			return &CellError{Count: count, Failure: failure}
 		}
 	}

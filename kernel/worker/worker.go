@@ -18,6 +18,8 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/sheen-lab/sheen/kernel/cell"
 	"github.com/sheen-lab/sheen/kernel/engine"
+	"github.com/sheen-lab/sheen/kernel/export"
+	exportorder "github.com/sheen-lab/sheen/kernel/export/order"
 	"github.com/sheen-lab/sheen/kernel/internal/pipe"
 	"github.com/sheen-lab/sheen/kernel/kit"
 	"github.com/sheen-lab/sheen/stdlib/cuda/installed"
@@ -35,6 +37,12 @@ type worker struct {
 
 // Main serves the supervisor until it goes away.
 func Main(table symbols.Table) {
+	if len(os.Args) == 2 && os.Args[1] == exportorder.Argument {
+		if err := export.Serve(os.Stdin, os.Stdout); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	for _, descriptor := range []int{pipe.Orders, pipe.Events, pipe.Dying} {
 		syscall.CloseOnExec(descriptor)
 	}

@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"os"
+	"strings"
 	"sync/atomic"
 )
 
@@ -58,7 +59,9 @@ func currentSink() Sink {
 
 type terminal struct{}
 
-func (terminal) Show(content Content, _ string) { _, _ = fmt.Fprintln(os.Stdout, content.Text()) }
+func (terminal) Show(content Content, _ string) {
+	_, _ = fmt.Fprintln(os.Stdout, strings.TrimSuffix(content.Text(), "\n"))
+}
 
 func (t terminal) Update(content Content, id string) { t.Show(content, id) }
 

@@ -58,7 +58,7 @@ func newRoot(start starter) *cobra.Command {
 		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
 	})
 	root.AddCommand(
-		labCommand(), runCommand(start), dataCommand(), cacheCommand(), doctorCommand(start), selfTestCommand(start),
+		labCommand(), runCommand(start), exportCommand(), dataCommand(), cacheCommand(), doctorCommand(start), selfTestCommand(start),
 		kernelCommand(start), uninstallCommand(), versionCommand(),
 	)
 	return root

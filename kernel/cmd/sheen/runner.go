@@ -23,17 +23,21 @@ type installation struct {
 	release func()
 }
 
-func (i *installation) start(dir string, output func(cell.Output)) (runner, error) {
+func (i *installation) kit() (kit.Kit, error) {
 	build, err := setup.Running()
 	if err != nil {
-		return nil, err
+		return kit.Kit{}, err
 	}
 	if i.release == nil {
 		if i.release, err = build.Hold(); err != nil {
-			return nil, err
+			return kit.Kit{}, err
 		}
 	}
-	tools, err := kit.Open(build.Kit())
+	return kit.Open(build.Kit())
+}
+
+func (i *installation) start(dir string, output func(cell.Output)) (runner, error) {
+	tools, err := i.kit()
 	if err != nil {
 		return nil, err
 	}

@@ -38,6 +38,8 @@ type Importer struct {
 	held     map[string]*held
 	imported map[string][]symbols.Symbol
 	history  []Import
+	// fetchedSums is what go.sum has held after each Compile.
+	fetchedSums []byte
 }
 
 // held is a package that the process has.

@@ -24,13 +24,18 @@ func Expand(path string) string {
 	return path
 }
 
+// Folder returns the folder that the argument of %cd names, unless that is -.
+func Folder(argument string) string {
+	if argument == "" {
+		return "~"
+	}
+	return unquoted(argument)
+}
+
 // ChangeFolder does %cd, and returns the new folder.
 func ChangeFolder(argument string) (string, error) {
-	folder := unquoted(argument)
-	switch argument {
-	case "":
-		folder = "~"
-	case "-":
+	folder := Folder(argument)
+	if argument == "-" {
 		if folder = os.Getenv("OLDPWD"); folder == "" {
 			return "", errors.New("there is no earlier folder to go back to")
 		}
@@ -49,10 +54,20 @@ var (
 	secret = regexp.MustCompile(`(?i)^[^=]*(key|token|secret|pass|credential|auth|cookie)[^=]*=|://[^/\s]*@`)
 )
 
+// Setting reads an argument of %env that sets a variable, and returns what is said of it.
+func Setting(argument string) (name, value, said string, ok bool) {
+	match := assignment.FindStringSubmatch(argument)
+	if match == nil {
+		return "", "", "", false
+	}
+	name, value = match[1], unquoted(match[2])
+	return name, value, masked(name + "=" + value), true
+}
+
 // Environment does %env, and returns what it has to say.
 func Environment(argument string) (string, error) {
-	if match := assignment.FindStringSubmatch(argument); match != nil {
-		return masked(match[1] + "=" + unquoted(match[2])), os.Setenv(match[1], unquoted(match[2]))
+	if name, value, said, ok := Setting(argument); ok {
+		return said, os.Setenv(name, value)
 	}
 	if argument != "" {
 		value, set := os.LookupEnv(argument)
