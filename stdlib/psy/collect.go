@@ -95,7 +95,7 @@ func copyEnvelopes(inbox, home string) error {
 	}
 	for _, entry := range entries {
 		path, kept := filepath.Join(inbox, entry.Name()), filepath.Join(home, entry.Name())
-		if sizeOf(path) <= sizeOf(kept) {
+		if len(entry.Name()) > maxEnvelopeName || sizeOf(path) <= sizeOf(kept) {
 			continue
 		}
 		content, err := readEnvelope(path)

@@ -36,8 +36,8 @@ func TestSchedulesAreBalanced(t *testing.T) {
 func TestEveryOrderIsAsLikely(t *testing.T) {
 	d, counts := must(Rating(patches(3, 1, 4), 5).design()), map[string]float64{}
 	const draws = 6000
-	for number := range uint64(draws) {
-		counts[fmt.Sprint(d.schedule(number))]++
+	for number := range draws {
+		counts[fmt.Sprint(d.schedule(sourceOf(number)))]++
 	}
 	for order, count := range counts {
 		if len(counts) != 6 || math.Abs(count-draws/6) > 120 { // four standard deviations
@@ -141,4 +141,34 @@ func Example() {
 	//   12       3
 	//   14       5
 	// Includes simulated responses, not people's.
+}
+
+func TestSchedulesDoNotGiveAwayTheMatches(t *testing.T) {
+	onLeft := func(p *plan, schedule int) (sides []bool) {
+		for _, s := range p.schedules[schedule]() {
+			sides = append(sides, s.clips[0] == p.Trials[s.trial].Clips[1])
+		}
+		return sides
+	}
+	given, guessed := newPlan(must(Match(patches(120, 3, 4), "group").design())), newPlan(must(Match(patches(120, 3, 2), "group").design()))
+	if slices.Equal(onLeft(given, 0), onLeft(guessed, 0)) {
+		t.Error("other images with the same seed have their matches on the same sides")
+	}
+	counts, total := map[int]bool{}, 0
+	for schedule := range given.schedules {
+		count := len(slices.DeleteFunc(onLeft(given, schedule), func(left bool) bool { return !left }))
+		counts[count], total = true, total+count
+	}
+	if len(counts) < 10 || math.Abs(float64(total)-256*20) > 200 { // four standard deviations
+		t.Errorf("the matches are on the left %d times, in schedules of %v", total, counts)
+	}
+}
+
+func TestAFactorKeepsTheOrderOfItsLevels(t *testing.T) {
+	images := patches(3, 1, 4).WithFactors(table.New(table.Texts("relief", "mid", "low", "high")).Order("relief", "low", "mid", "high"))
+	e := YesNo(images).Catch(images, 1)
+	rows := must(e.Simulate(t.Context(), Observer{Sees: "image"}, 1)).Filter("!catch").Sort("relief")
+	if got := fmt.Sprint(rows.Col("relief").Texts(), must(e.design()).tabulate(nil, false).Len()); got != "[low mid high] 0" {
+		t.Error(got)
+	}
 }

@@ -12,7 +12,11 @@ import (
 	"sync"
 )
 
-const maxEnvelopeBytes = 64 << 20
+const (
+	maxEnvelopeBytes = 64 << 20
+	// maxEnvelopeName leaves room for the name of the temporary file through which it is copied.
+	maxEnvelopeName = 100
+)
 
 // An envelope is one file of the inbox. Its first line is a key that is sealed for the experimenter
 // (RFC 9180), and each further line a report that is sealed with that key.

@@ -2,6 +2,7 @@ package psy
 
 import (
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/sheen-lab/sheen/stdlib/table"
@@ -12,6 +13,7 @@ type factor struct {
 	Name   string   `json:"name"`
 	Kind   string   `json:"kind"`
 	Values []string `json:"values"`
+	Order  []string `json:"order,omitempty"` // of its levels, unless that is the order of their bytes
 }
 
 func storedFactors(factors *table.Table) (stored []factor) {
@@ -19,6 +21,13 @@ func storedFactors(factors *table.Table) (stored []factor) {
 		f := factor{Name: column.Name(), Kind: column.Kind().String()}
 		if column.Kind() == table.Text {
 			f.Values = column.Texts()
+			levels, _, order := column.Codes()
+			for _, level := range order {
+				f.Order = append(f.Order, levels[level])
+			}
+			if slices.IsSorted(f.Order) {
+				f.Order = nil
+			}
 		} else {
 			for _, value := range column.Floats() {
 				f.Values = append(f.Values, strconv.FormatFloat(value, 'g', -1, 64))
@@ -41,6 +50,9 @@ func (f factor) at(name string, images []int) *table.Column {
 	}
 	switch f.Kind {
 	case table.Text.String():
+		if f.Order != nil { // Order refuses a level that no row has
+			return table.New(table.Texts(name, append(texts, f.Order...)...)).Order(name, f.Order...).Head(len(images)).Col(name)
+		}
 		return table.Texts(name, texts...)
 	case table.Bool.String():
 		return truths(name, numbers)

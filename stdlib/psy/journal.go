@@ -13,13 +13,15 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+var errClosed = errors.New("the session is closed")
+
 // A log is a file of lines that grows at its end. Lines that arrive together share one flush.
 type log struct {
 	file *os.File
 
 	mutex   sync.Mutex
 	size    int64
-	failure error // after a failed flush, nothing is known to be on the disk
+	failure error // it is closed, or a flush failed and nothing is known to be on the disk
 
 	flushing sync.Mutex
 	flushed  int64
@@ -62,6 +64,16 @@ func (l *log) flush() error {
 	}
 	l.flushed = size
 	return nil
+}
+
+// close waits for a write or flush, which would keep the file open, and so locked, a while longer.
+func (l *log) close() {
+	l.flushing.Lock()
+	defer l.flushing.Unlock()
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.failure = errClosed
+	_ = l.file.Close() // all that was acknowledged has been flushed
 }
 
 // flushFolder puts the name of a new file on the disk.
@@ -160,5 +172,3 @@ func (j *journal) stored() []answer {
 	defer j.indexing.Unlock()
 	return j.answers[:len(j.answers):len(j.answers)]
 }
-
-func (j *journal) close() { _ = j.file.Close() } // all that was acknowledged has been flushed

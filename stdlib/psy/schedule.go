@@ -24,13 +24,18 @@ type plan struct {
 }
 
 func newPlan(d *design) *plan {
-	secret := sha256.Sum256(fmt.Append(nil, d.Sets, d.Settings.Seed))
-	p := &plan{design: d, aliases: shuffled(rand.NewChaCha8(secret), upTo(len(d.Clips)))}
+	// From the seed alone, which is usually 0, anyone could draw the same orders and see where the right answers are.
+	secret := fmt.Sprint(d.Sets, d.Settings.Seed)
+	p := &plan{design: d, aliases: shuffled(sourceOf(secret), upTo(len(d.Clips)))}
 	// A page holds every schedule, so a long experiment has fewer.
 	for number := range min(max(500_000/(d.length()*len(d.Trials[0].Clips)), 8), 256) {
-		p.schedules = append(p.schedules, sync.OnceValue(func() []step { return d.schedule(uint64(number)) }))
+		p.schedules = append(p.schedules, sync.OnceValue(func() []step { return d.schedule(sourceOf(secret, number)) }))
 	}
 	return p
+}
+
+func sourceOf(seeds ...any) rand.Source {
+	return rand.NewChaCha8(sha256.Sum256(fmt.Appendln(nil, seeds...)))
 }
 
 // shuffled uses only the source's own bits, which Go promises to keep as they are.
@@ -43,8 +48,7 @@ func shuffled[T any](source rand.Source, items []T) []T {
 	return items
 }
 
-func (d *design) schedule(number uint64) (steps []step) {
-	source := rand.NewChaCha8(sha256.Sum256(fmt.Append(nil, "schedule", d.Settings.Seed, number)))
+func (d *design) schedule(source rand.Source) (steps []step) {
 	var blocks [][]int
 	var catches []step
 	for i, t := range d.Trials {
@@ -58,11 +62,15 @@ func (d *design) schedule(number uint64) (steps []step) {
 		blocks[t.Block] = append(blocks[t.Block], i)
 	}
 	for _, block := range shuffled(source, blocks) {
-		// Half the trials begin on each side, and each changes side when it comes again.
-		block, start := shuffled(source, block), int(source.Uint64()%2)
+		// A trial changes side when it comes again. Its first side is a toss, since from schedules that each
+		// had exactly half the right answers on the left, one could solve for them.
+		starts := make([]int, len(block))
+		for i := range starts {
+			starts[i] = int(source.Uint64() % 2)
+		}
 		for repeat := range d.Settings.Repeats {
 			for _, i := range shuffled(source, upTo(len(block))) {
-				steps = append(steps, d.arrange(block[i], (start+i+repeat)%2 == 1, source))
+				steps = append(steps, d.arrange(block[i], (starts[i]+repeat)%2 == 1, source))
 			}
 		}
 	}

@@ -192,6 +192,28 @@ func TestAChangedExperimentNeverReplacesAnswers(t *testing.T) {
 	checkError(t, errorOf(e.Run(t.Context(), other)), "give a new or empty folder")
 }
 
+func TestAFolderIsFreeOnceItsJournalIsClosed(t *testing.T) {
+	f := must(YesNo(patches(1, 1, 8)).prepare(t.Context(), t.TempDir()))
+	var writers sync.WaitGroup
+	defer writers.Wait()
+	for round := range 20 {
+		j, busy := must(openJournal(f)), make(chan struct{})
+		writers.Go(func() {
+			for step := 0; ; step++ {
+				_, err := j.store(answer{keyOf(round), 0, []int{0}, reply{Step: step, Answer: []int{0, 0}}})
+				if step == 0 {
+					close(busy)
+				}
+				if err != nil {
+					return
+				}
+			}
+		})
+		<-busy
+		j.close()
+	}
+}
+
 func TestAClassGetsAQRCode(t *testing.T) {
 	withoutJSPsych(t)
 	s := closing(t, must(YesNo(patches(1, 1, 8)).Class(t.Context(), t.TempDir(), Address("127.0.0.1"))))
@@ -207,6 +229,11 @@ func TestASharedFolderKeepsAnswersSealed(t *testing.T) {
 	t.Setenv("SHEEN_CACHE", t.TempDir())
 	dir, shared := t.TempDir(), t.TempDir()
 	must(Rating(patches(3, 1, 8), 5).Details("name").Share(t.Context(), dir, shared)).Close()
+	for _, name := range []string{designName, stimuliName, secretsName, journalName, collectedName} {
+		if mode := must(os.Stat(filepath.Join(dir, name))).Mode(); mode&0o077 != 0 {
+			t.Errorf("%s has the mode %v", name, mode)
+		}
+	}
 	for step := range 3 { // the student's kernel restarts, and the page sends the last answer again
 		student := must(Join(t.Context(), shared))
 		data, _ := pageAt(t, student.URL)
@@ -225,7 +252,9 @@ func TestASharedFolderKeepsAnswersSealed(t *testing.T) {
 			}
 		}
 	}
-	check(t, os.WriteFile(filepath.Join(shared, inboxName, "homework"), []byte("not sealed\n"), 0o644))
+	for _, name := range []string{"homework", strings.Repeat("A", 255)} {
+		check(t, os.WriteFile(filepath.Join(shared, inboxName, name), []byte("not sealed\n"), 0o644))
+	}
 	for range 2 {
 		if responses := must(Responses(dir)); responses.Len() != 3 || responses.Filter(`response == trial && name == "Ada"`).Len() != 3 {
 			t.Error(responses)

@@ -2,6 +2,7 @@ package psy
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -124,7 +125,7 @@ var complaints sync.Map
 
 // complain tells the experimenter of a fault in the background, once.
 func complain(err error) {
-	if _, told := complaints.LoadOrStore(err.Error(), true); !told {
+	if _, told := complaints.LoadOrStore(err.Error(), true); !told && !errors.Is(err, errClosed) {
 		fmt.Fprintln(os.Stderr, "psy:", err)
 	}
 }

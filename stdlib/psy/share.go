@@ -73,6 +73,10 @@ func (p *publication) share(shared string) error {
 	if err := errors.Join(os.MkdirAll(p.file(collectedName), 0o700), os.MkdirAll(shared, 0o755)); err != nil {
 		return err
 	}
+	// The observers have accounts here, and these two tell the right answers.
+	if err := errors.Join(os.Chmod(p.file(designName), 0o600), os.Chmod(p.file(stimuliName), 0o700)); err != nil {
+		return err
+	}
 	bytesOf := func(content []byte) func(io.Writer) error {
 		return func(w io.Writer) error { _, err := w.Write(content); return err }
 	}
@@ -153,7 +157,8 @@ func Join(ctx context.Context, shared string, options ...Option) (s *Session, er
 		site.arrivals.Store(mathrand.Int64N(1 << 30))
 		server := serve(listener, site)
 		s = (&Session{URL: at.links(listener, token)[0], shared: shared}).register(kept.Path, func() {
-			_, _, _ = server.Close(), listener.Close(), box.file.Close() // a page sends again what was not acknowledged
+			_, _ = server.Close(), listener.Close() // a page sends again what was not acknowledged
+			box.close()
 		})
 		return nil
 	})

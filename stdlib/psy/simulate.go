@@ -63,7 +63,7 @@ func (e *Experiment) Simulate(ctx context.Context, observer Observer, count int)
 		if observer.Seed != 0 { // so that two simulations can be stacked
 			name = fmt.Sprintf("simulated %d-%d", observer.Seed, i+1)
 		}
-		for at, step := range d.schedule(uint64(i)) {
+		for at, step := range d.schedule(sourceOf(d.Settings.Seed, i)) {
 			a := answer{name, step.trial, step.clips, reply{Schedule: i, Step: at, Details: make([]string, len(d.Settings.Details))}}
 			s.respond(&a)
 			answers = append(answers, a)
