@@ -14,13 +14,15 @@ type Runner interface {
 	// Execute runs a cell and returns nil if it succeeded. All that the cell itself wrote has
 	// been delivered when it returns; its goroutines may write more later.
 	Execute(Request) *Failure
-	// Interrupt stops the running cell, if any.
+	// Interrupt stops the running cell, or else the function that a control is running.
 	Interrupt()
 	// Complete offers replacements for the name that ends at a byte offset in code.
 	Complete(code string, offset int) Completion
 	// Inspect returns help on what is at a byte offset in code, or "". With detail it includes
 	// the source of the user's own declarations.
 	Inspect(code string, offset int, detail bool) string
+	// Notify passes on an event of a widget, and returns once cells can see its effect.
+	Notify(display.WidgetEvent)
 	// Close ends the runner, and with it a running cell.
 	Close() error
 }
@@ -45,22 +47,32 @@ type OutputKind int
 
 // The kinds of output.
 const (
-	Stdout  OutputKind = iota // Text
-	Stderr                    // Text
-	Display                   // Content, and DisplayID if it can be updated
-	Update                    // Content and DisplayID
-	Result                    // Content: the value of the cell's last expression
-	Help                      // Content: what `name?` asked for
-	Clear                     // nothing: the cell's outputs so far are to be removed
+	Stdout       OutputKind = iota // Text
+	Stderr                         // Text
+	Display                        // Content, and DisplayID if it can be updated
+	Update                         // Content and DisplayID
+	Result                         // Content: the value of the cell's last expression
+	Help                           // Content: what `name?` asked for
+	Clear                          // nothing: the cell's outputs so far are to be removed
+	Replay                         // First and Last: the numbers of the cells whose outputs are to be shown again
+	OpenWidget                     // Widget
+	UpdateWidget                   // Widget, with the attributes that have changed
+	CloseWidget                    // Widget, with its ID
+	LostWidgets                    // nothing: all have gone with a crash
 )
+
+// IsWidget reports whether the output is about widgets' models, and so shows nothing itself.
+func (k OutputKind) IsWidget() bool { return k >= OpenWidget }
 
 // An Output is something that a cell wrote or showed. Outputs are delivered one at a time, in
 // order. Text comes in batches, and is valid UTF-8.
 type Output struct {
-	Kind      OutputKind
-	Text      string
-	Content   display.Content
-	DisplayID string
+	Kind        OutputKind
+	Text        string
+	Content     display.Content
+	DisplayID   string
+	Widget      display.Widget `json:",omitzero"`
+	First, Last int            `json:",omitempty"`
 }
 
 // A Failure is why a cell stopped.

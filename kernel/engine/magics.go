@@ -4,7 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"go/token"
+	"math"
 	"os"
+	"regexp"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 
@@ -86,10 +89,30 @@ func (e *Engine) command(current *execution, step magic.Step) (text string, err 
 		return shell.Environment(step.Text)
 	case "pwd":
 		return os.Getwd()
+	case "replay":
+		err = e.replay(step.Text)
 	case "clear":
 		e.config.Output(cell.Output{Kind: cell.Clear})
 	}
 	return text, err
+}
+
+var cellRange = regexp.MustCompile(`^(?:(\d{1,9})(-(\d{1,9})?)?)?$`)
+
+func (e *Engine) replay(cells string) error {
+	match := cellRange.FindStringSubmatch(cells)
+	if match == nil {
+		return errors.New("%replay takes a cell's number, a range such as 3-7 or 3-, or nothing")
+	}
+	first, _ := strconv.Atoi(match[1]) // none is 0
+	last, err := strconv.Atoi(match[3])
+	if match[1] != "" && match[2] == "" {
+		last = first
+	} else if err != nil {
+		last = math.MaxInt
+	}
+	e.config.Output(cell.Output{Kind: cell.Replay, First: first, Last: last})
+	return nil
 }
 
 func (e *Engine) rememberShell() {

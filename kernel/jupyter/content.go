@@ -25,11 +25,15 @@ func OutputContent(output cell.Output, count int) (kind string, content map[stri
 
 // FailureContent returns the content of an error message, which is also a notebook's error output.
 func FailureContent(failure *cell.Failure) map[string]any {
-	traceback := failure.Traceback
-	if len(traceback) == 0 { // front ends show nothing else
-		traceback = []string{failure.Error()}
+	return object{"ename": failure.Name, "evalue": failure.Message, "traceback": Traceback(failure)}
+}
+
+// Traceback returns the lines that report a failure. Front ends show nothing else of it.
+func Traceback(failure *cell.Failure) []string {
+	if len(failure.Traceback) == 0 {
+		return []string{failure.Error()}
 	}
-	return object{"ename": failure.Name, "evalue": failure.Message, "traceback": traceback}
+	return failure.Traceback
 }
 
 // errorContent is the content of a reply that reports a failure.

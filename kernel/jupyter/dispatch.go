@@ -13,12 +13,16 @@ import (
 // A request is a client's message and the way back.
 type request struct {
 	wire.Message
-	kind    string
-	socket  *wire.Socket
-	from    *wire.Peer
-	arrived time.Time
+	kind, session string
+	socket        *wire.Socket
+	from          *wire.Peer
+	arrived       time.Time
 	// final marks the request after whose answer the server stops.
 	final bool
+	// answered, if not nil, is closed after the answer.
+	answered chan struct{}
+	// after, if not nil, is closed once a cell would see what was done to controls before it was sent.
+	after *chan struct{}
 }
 
 // A handler returns the content of the reply, or an error if the request makes no sense.
@@ -28,8 +32,6 @@ var shellHandlers = map[string]handler{
 	"execute_request":     (*Server).execute,
 	"kernel_info_request": always(kernelInfo()),
 	"history_request":     (*Server).recall,
-	"comm_info_request":   always(object{"status": "ok", "comms": object{}}),
-	"comm_open":           (*Server).refuseComm,
 	"shutdown_request":    (*Server).shutdown, // where clients older than 5.4 send it
 }
 
@@ -38,6 +40,10 @@ var overtakingHandlers = map[string]handler{
 	"complete_request":    (*Server).complete,
 	"inspect_request":     (*Server).inspect,
 	"is_complete_request": (*Server).isComplete,
+	"comm_info_request":   commHandler((*Server).listComms),
+	"comm_open":           commHandler((*Server).openComm),
+	"comm_msg":            commHandler((*Server).takeComm),
+	"comm_close":          commHandler((*Server).closeComm),
 }
 
 var controlHandlers = map[string]handler{
@@ -58,13 +64,19 @@ func (s *Server) requests(socket *wire.Socket, accept func(*request)) wire.Handl
 			s.log.Printf("ignored a message to %s: %v", socket.Addr(), err)
 			return
 		}
-		accept(&request{Message: message, kind: header.Type, socket: socket, from: from, arrived: time.Now()})
+		accept(&request{Message: message, kind: header.Type, session: header.Session, socket: socket, from: from, arrived: time.Now()})
 	}
 }
 
 func (s *Server) enqueue(r *request) {
-	if r.kind == "execute_request" {
+	s.flow.renew()
+	switch r.kind {
+	case "execute_request":
 		s.lastArrival.Store(&r.arrived)
+		r.after = s.lastComm.Load()
+	case "comm_msg":
+		r.answered = make(chan struct{})
+		s.lastComm.Store(new(r.answered))
 	}
 	queue := s.queue
 	if overtakingHandlers[r.kind] != nil {
@@ -108,6 +120,9 @@ func (s *Server) answer(r *request, handlers map[string]handler) {
 		}
 	}
 	s.announceIdle(r)
+	if r.answered != nil {
+		close(r.answered)
+	}
 	if r.final {
 		s.stop()
 	}
@@ -153,16 +168,4 @@ func (s *Server) shutdown(r *request) (object, error) {
 	reply := object{"status": "ok", "restart": asked.Restart}
 	s.publish(r.Header, "shutdown_reply", reply)
 	return reply, nil
-}
-
-// refuseComm closes a comm at once, as the protocol asks when its target is unknown.
-func (s *Server) refuseComm(r *request) (object, error) {
-	var asked struct {
-		ID string `json:"comm_id"`
-	}
-	if err := json.Unmarshal(r.Content, &asked); err != nil {
-		return nil, err
-	}
-	s.publish(r.Header, "comm_close", object{"comm_id": asked.ID, "data": object{}})
-	return nil, nil
 }

@@ -1,7 +1,11 @@
 package jupyter
 
 import (
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -10,6 +14,7 @@ import (
 	"time"
 
 	"github.com/sheen-lab/sheen/kernel/cell"
+	"github.com/sheen-lab/sheen/stdlib/display"
 )
 
 // A cell can fail before the rest of a Run All has reached the kernel. Its failure is therefore
@@ -27,15 +32,20 @@ type cells struct {
 	count       int
 	abortBefore time.Time
 
+	flow flow
+
 	mu        sync.Mutex
 	addressee addressee
 	history   history
+	journal   journal
 }
 
 // An addressee is where outputs go.
 type addressee struct {
 	parent json.RawMessage // the header of the latest request that was not silent
 	count  int
+	// cell is the same whenever the front end runs that cell, and session whenever that page does.
+	cell, session string
 	// pages gathers the help that the running cell asks for, which goes in its reply.
 	pages []string
 	// recorded says that the request is the latest in the history.
@@ -61,6 +71,13 @@ func (s *Server) execute(r *request) (object, error) {
 		return object{"status": "aborted"}, nil
 	}
 
+	if r.after != nil {
+		select {
+		case <-*r.after:
+		case <-s.serving.Done():
+		}
+	}
+
 	var failure *cell.Failure
 	payload := []any{}
 	if asked.Silent {
@@ -70,20 +87,16 @@ func (s *Server) execute(r *request) (object, error) {
 			s.count++
 		}
 		s.publish(r.Header, "execute_input", object{"code": asked.Code, "execution_count": s.count})
-		s.mu.Lock()
-		s.addressee = addressee{parent: r.Header, count: s.count, recorded: asked.StoreHistory}
-		if asked.StoreHistory {
-			s.history.add(s.count, asked.Code)
-		}
-		s.mu.Unlock()
-		var metadata struct{ CellID string }
-		_ = json.Unmarshal(r.Metadata, &metadata) // JupyterLab sends it, but the protocol does not ask for it
-		request := cell.Request{Code: asked.Code, Count: s.count, ID: metadata.CellID}
+		request := cell.Request{Code: asked.Code, Count: s.count, ID: s.beginCell(r, asked.Code, asked.StoreHistory)}
 		if asked.AllowStdin {
 			request.Input = s.inputFor(r)
 		}
 		failure = s.runner.Execute(request)
+		s.flow.flush()
 		s.mu.Lock()
+		if failure != nil {
+			s.journal.add(cell.Output{Kind: cell.Stderr, Text: strings.Join(Traceback(failure), "\n") + "\n"})
+		}
 		if pages := s.addressee.pages; pages != nil { // JupyterLab shows only one
 			payload = append(payload, object{"source": "page", "data": object{"text/plain": strings.Join(pages, "\n\n\n")}, "start": 0})
 		}
@@ -103,6 +116,28 @@ func (s *Server) execute(r *request) (object, error) {
 	reply := errorContent(failure)
 	reply["execution_count"] = s.count
 	return reply, nil
+}
+
+// beginCell sends outputs to a new cell, and frees the widgets of its last run. It returns the
+// front end's ID for the cell, if there is one.
+func (s *Server) beginCell(r *request, code string, recorded bool) (id string) {
+	var metadata struct {
+		CellID       string
+		DeletedCells []string
+	}
+	_ = json.Unmarshal(r.Metadata, &metadata) // JupyterLab sends it, but the protocol does not ask for it
+	s.flow.flush()
+	s.flow.renew()
+	key := cmp.Or(metadata.CellID, fmt.Sprintf("%x", sha256.Sum256([]byte(code))))
+	s.mu.Lock()
+	s.addressee = addressee{parent: r.Header, count: s.count, cell: key, session: r.session, recorded: recorded}
+	s.journal.begin(s.count, cmp.Or(metadata.CellID, rand.Text()), code)
+	if recorded {
+		s.history.add(s.count, code)
+	}
+	s.mu.Unlock()
+	s.notifyShown(display.WidgetClosed, func(m *model) bool { return m.cell == key || slices.Contains(metadata.DeletedCells, m.cell) })
+	return metadata.CellID
 }
 
 // abortQueued dooms the cells that were sent before anyone could know of a failure.
@@ -154,6 +189,12 @@ func (s *Server) evaluate(expressions map[string]string) object {
 func (s *Server) output(output cell.Output) {
 	s.mu.Lock()
 	to := s.addressee
+	if output.Kind.IsWidget() {
+		s.mu.Unlock()
+		s.changeWidget(to, output)
+		s.iopub.Pace(s.serving)
+		return
+	}
 	// An update changes what is on the screen already, so even a silent request makes it.
 	if to.divert != nil && output.Kind != cell.Update {
 		defer s.mu.Unlock()
@@ -168,8 +209,22 @@ func (s *Server) output(output cell.Output) {
 	if output.Kind == cell.Result && to.recorded {
 		s.history.setOutput(output.Content.Text())
 	}
+	outputs := []cell.Output{output}
+	if output.Kind == cell.Replay {
+		outputs = s.journal.replay(output.First, output.Last)
+	} else {
+		s.journal.add(output)
+	}
 	s.mu.Unlock()
+	for _, output := range outputs {
+		s.flow.write(output)
+	}
+}
 
+func (s *Server) publishOutput(output cell.Output) {
+	s.mu.Lock()
+	to := s.addressee
+	s.mu.Unlock()
 	kind, content := OutputContent(output, to.count)
 	if output.DisplayID != "" {
 		content["transient"] = object{"display_id": output.DisplayID}

@@ -81,7 +81,7 @@ func TestExplainsOutputThatIsNotJSON(t *testing.T) {
 // queueBehind sends a cell and another request, and returns once the kernel has queued them.
 func (k *kernel) queueBehind(t *testing.T) (queued, other string) {
 	t.Helper()
-	queued, other = k.execute("print queued"), k.Send(k.Shell, "comm_info_request", object{})
+	queued, other = k.execute("print queued"), k.Send(k.Shell, "history_request", object{})
 	// A connection is read in order, so the PONG comes after both were taken.
 	check(t, k.Shell.SendCmd("PING", []byte{0, 0}))
 	_, err := k.Shell.RecvCmd()

@@ -1,7 +1,7 @@
 // Package jupyter serves a [cell.Runner] to Jupyter's clients, in version 5.5 of their protocol.
 //
 // Requests on the shell channel queue, and one goroutine answers them in order. Those that an
-// editor makes have a second queue, and overtake cells. Those on the control channel, interrupt
+// editor or a widget makes have a second queue, and overtake cells. Those on the control channel, interrupt
 // and shutdown among them, are answered as they come.
 package jupyter
 
@@ -36,17 +36,22 @@ type Config struct {
 	// Start starts the runner, which sends all that its cells write to output.
 	Start  func(output func(cell.Output)) (cell.Runner, error)
 	Limits wire.Limits
+	// FreeBytes is how much output is sent before it is thinned, or 0 if it never is.
+	FreeBytes int64
+	// Notebook is the path of the notebook's file, if that is known.
+	Notebook string
 	// Log receives the reasons for refusing messages and dropping clients.
 	Log *log.Logger
 }
 
 // A Server is a kernel's end of one Jupyter connection.
 type Server struct {
-	runner  cell.Runner
-	codec   *wire.Codec
-	log     *log.Logger
-	session string
-	sent    atomic.Uint64
+	runner   cell.Runner
+	codec    *wire.Codec
+	log      *log.Logger
+	session  string
+	notebook string
+	sent     atomic.Uint64
 
 	shell, control, iopub, stdin, heartbeat *wire.Socket
 
@@ -59,7 +64,11 @@ type Server struct {
 
 	awaited atomic.Pointer[prompt]
 
+	// lastComm is closed when the latest message to a widget has been answered.
+	lastComm atomic.Pointer[chan struct{}]
+
 	cells
+	widgets
 }
 
 // Listen binds the connection's sockets and starts the runner. Serve releases both.
@@ -69,7 +78,8 @@ func Listen(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{codec: codec, log: config.Log, session: rand.Text()}
+	s := &Server{codec: codec, log: config.Log, session: rand.Text(), notebook: config.Notebook}
+	s.models, s.flow.freeBytes, s.flow.send = map[string]*model{}, config.FreeBytes, s.publishOutput
 	s.queue, s.overtaking = make(chan *request, queueLength), make(chan *request, queueLength)
 	s.serving, s.stop = context.WithCancel(context.Background())
 	listen := func(port int, kind wire.Kind) (socket *wire.Socket) {
@@ -129,6 +139,10 @@ func (s *Server) closeSockets() (err error) {
 
 // encode returns the frames of a new message. Only what a cell displays can fail to be JSON.
 func (s *Server) encode(route [][]byte, parent json.RawMessage, kind string, content object) ([][]byte, error) {
+	return s.encodeWith(route, parent, kind, nil, content)
+}
+
+func (s *Server) encodeWith(route [][]byte, parent json.RawMessage, kind string, metadata json.RawMessage, content object) ([][]byte, error) {
 	body, err := json.Marshal(content)
 	if err != nil {
 		return nil, err
@@ -141,12 +155,16 @@ func (s *Server) encode(route [][]byte, parent json.RawMessage, kind string, con
 		Date:     time.Now().UTC().Format("2006-01-02T15:04:05.000000Z"),
 		Version:  ProtocolVersion,
 	})
-	return s.codec.Encode(wire.Message{Route: route, Header: header, Parent: parent, Content: body}), err
+	return s.codec.Encode(wire.Message{Route: route, Header: header, Parent: parent, Metadata: metadata, Content: body}), err
 }
 
 // publish tells every client something that came of the request with the header parent.
 func (s *Server) publish(parent json.RawMessage, kind string, content object) {
-	frames, err := s.encode([][]byte{[]byte(kind)}, parent, kind, content)
+	s.publishWith(parent, kind, nil, content)
+}
+
+func (s *Server) publishWith(parent json.RawMessage, kind string, metadata json.RawMessage, content object) {
+	frames, err := s.encodeWith([][]byte{[]byte(kind)}, parent, kind, metadata, content)
 	if err != nil {
 		s.publish(parent, "stream", object{"name": "stderr", "text": "sheen cannot show this output: " + err.Error() + "\n"})
 		return

@@ -14,9 +14,9 @@ import (
 	"github.com/sheen-lab/sheen/kernel/jupyter"
 )
 
-// output runs `jupyter subcommand args...` and returns what it prints.
-func (j Jupyter) output(ctx context.Context, subcommand string, args ...string) ([]byte, error) {
-	command := exec.CommandContext(ctx, filepath.Join(string(j), "jupyter-"+subcommand), args...)
+// output runs one of Jupyter's programs and returns what it prints.
+func (j Jupyter) output(ctx context.Context, program string, args ...string) ([]byte, error) {
+	command := exec.CommandContext(ctx, filepath.Join(string(j), program), args...)
 	var complaint bytes.Buffer
 	command.Stderr = &complaint
 	out, err := command.Output()
@@ -29,13 +29,13 @@ func (j Jupyter) output(ctx context.Context, subcommand string, args ...string) 
 
 // Version returns JupyterLab's version.
 func (j Jupyter) Version(ctx context.Context) (string, error) {
-	out, err := j.output(ctx, "lab", "--version")
+	out, err := j.output(ctx, labProgram, "--version")
 	return string(bytes.TrimSpace(out)), err
 }
 
 // Kernelspec returns the folder in which this Jupyter, left to itself, finds sheen, or "".
 func (j Jupyter) Kernelspec(ctx context.Context) (string, error) {
-	out, err := j.output(ctx, "kernelspec", "list", "--json")
+	out, err := j.output(ctx, "jupyter-kernelspec", "list", "--json")
 	if err != nil {
 		return "", err
 	}
@@ -48,11 +48,24 @@ func (j Jupyter) Kernelspec(ctx context.Context) (string, error) {
 	return listed.Kernelspecs[jupyter.KernelName].Dir, err
 }
 
+// HasWidgets reports whether JupyterLab has the extension that shows controls.
+func (j Jupyter) HasWidgets(ctx context.Context) (bool, error) {
+	out, err := j.output(ctx, "jupyter", "--paths", "--json")
+	if err != nil {
+		return false, err
+	}
+	var paths struct{ Data []string }
+	err = json.Unmarshal(out, &paths)
+	return slices.ContainsFunc(paths.Data, func(dir string) bool {
+		return exists(filepath.Join(dir, "labextensions", "@jupyter-widgets", "jupyterlab-manager", "package.json"))
+	}), err
+}
+
 // Trust signs notebooks as the user's own, without which JupyterLab hides their SVG figures and
 // the styles of their tables.
 func (j Jupyter) Trust(ctx context.Context, notebooks []string) (err error) {
 	if len(notebooks) > 0 {
-		_, err = j.output(ctx, "trust", notebooks...)
+		_, err = j.output(ctx, "jupyter-trust", notebooks...)
 	}
 	return err
 }

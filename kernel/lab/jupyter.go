@@ -19,8 +19,13 @@ import (
 const Cure = "install JupyterLab (`conda install -c conda-forge jupyterlab` or `pip install jupyterlab`), " +
 	"or install conda, uv or Python 3 with its venv module, and `sheen lab` will make a private one"
 
+// WidgetsCure tells a user how to give a JupyterLab the extension that shows controls.
+const WidgetsCure = "install " + widgetsPackage + " in its environment, with conda or pip"
+
 const (
 	labProgram = "jupyter-lab"
+	// widgetsPackage has the same name on conda-forge and PyPI.
+	widgetsPackage = "jupyterlab_widgets"
 	// readyName marks a private environment as whole. One cannot be made aside and renamed,
 	// since its scripts hold its path.
 	readyName = "sheen-ready"
@@ -76,14 +81,14 @@ type recipe [][]string
 func recipes(dir string) []recipe {
 	python := filepath.Join(dir, "bin", "python")
 	conda := func(tool string) recipe {
-		return recipe{{tool, "create", "--yes", "--prefix", dir, "--override-channels", "--channel", "conda-forge", "jupyterlab"}}
+		return recipe{{tool, "create", "--yes", "--prefix", dir, "--override-channels", "--channel", "conda-forge", "jupyterlab", widgetsPackage}}
 	}
 	return slices.DeleteFunc([]recipe{
 		conda("micromamba"),
 		conda("mamba"),
 		conda("conda"),
-		{{"uv", "venv", "--no-project", dir}, {"uv", "pip", "install", "--python", python, "jupyterlab"}},
-		{{"python3", "-m", "venv", dir}, {python, "-m", "pip", "install", "jupyterlab"}},
+		{{"uv", "venv", "--no-project", dir}, {"uv", "pip", "install", "--python", python, "jupyterlab", widgetsPackage}},
+		{{"python3", "-m", "venv", dir}, {python, "-m", "pip", "install", "jupyterlab", widgetsPackage}},
 	}, func(r recipe) bool {
 		_, err := exec.LookPath(r[0][0])
 		return err != nil

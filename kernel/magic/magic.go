@@ -48,6 +48,7 @@ var All = []Magic{
 	{"pwd", Words, "", "prints the working folder"},
 	{"env", Words, "[NAME[=VALUE]]", "lists the environment, prints one variable of it, or sets one"},
 	{"clear", Words, "", "removes what the cell has shown so far"},
+	{"replay", Words, "[N | N-M | N-]", "shows again the outputs of all cells, or of those numbers, such as ran while no page was open"},
 	{Shell, Script, "COMMAND", "runs it in sh, as !COMMAND does"},
 	{"bash", Script, "COMMAND", "runs it in bash"},
 	{Help, Words, "[NAME]", "shows this list, or help on a name, as NAME? does"},

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sheen-lab/sheen/kernel/cell"
 	"github.com/sheen-lab/sheen/kernel/jupyter"
+	"github.com/sheen-lab/sheen/stdlib/display"
 )
 
 // Cell tags, as nbconvert names them.
@@ -52,7 +53,7 @@ func (e *CellError) Error() string {
 }
 
 func traceback(failure *cell.Failure) string {
-	return strings.Join(Object(jupyter.FailureContent(failure)).Strings("traceback"), "\n")
+	return strings.Join(jupyter.Traceback(failure), "\n")
 }
 
 // Run clears the notebook's outputs and runs its code cells in a runner of their own, until one
@@ -62,6 +63,11 @@ func (n *Notebook) Run(ctx context.Context, start func(output func(cell.Output))
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	runner, err := start(func(output cell.Output) {
+		// Nobody could use a widget, and no output is lost that would need replaying.
+		if output.Kind.IsWidget() || output.Kind == cell.Replay {
+			return
+		}
+		delete(output.Content.Data, display.WidgetView)
 		if err := sink.Output(output); err != nil {
 			cancel(err)
 		}

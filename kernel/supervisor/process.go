@@ -26,10 +26,10 @@ const (
 
 // A process is a running worker.
 type process struct {
-	command *exec.Cmd
-	from    [pipeCount]*os.File
-	to      *os.File
-	done    chan struct{}
+	command, warden *exec.Cmd
+	from            [pipeCount]*os.File
+	to              *os.File
+	done            chan struct{}
 
 	mutex sync.Mutex
 	// sent is closed when the last order has been written.
@@ -37,7 +37,7 @@ type process struct {
 	reaped bool
 }
 
-func spawn(program, dir string) (*process, error) {
+func spawn(program, dir, tempDir string) (*process, error) {
 	p := &process{command: exec.Command(program), done: make(chan struct{}), sent: make(chan struct{})}
 	close(p.sent)
 	var theirs [pipeCount]*os.File
@@ -57,6 +57,12 @@ func spawn(program, dir string) (*process, error) {
 		// In a group of its own it gets no signal meant for us, and can be ended with its children.
 		p.command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 		err = p.command.Start()
+	}
+	if err == nil {
+		if p.warden, err = startWarden(p.command.Process.Pid, tempDir); err != nil {
+			p.kill()
+			_ = p.command.Wait() // it was killed
+		}
 	}
 	if err != nil {
 		p.closePipes()
@@ -99,6 +105,7 @@ func (p *process) reap() *os.ProcessState {
 	p.mutex.Lock()
 	p.reaped = true
 	p.mutex.Unlock()
+	_, _ = p.warden.Process.Kill(), p.warden.Wait()
 	_ = p.command.Wait() // the state says more than the error
 	p.closePipes()
 	return p.command.ProcessState

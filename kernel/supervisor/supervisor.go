@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 
@@ -14,14 +12,15 @@ import (
 	"github.com/sheen-lab/sheen/kernel/engine/source"
 	"github.com/sheen-lab/sheen/kernel/internal/pipe"
 	"github.com/sheen-lab/sheen/kernel/kit"
+	"github.com/sheen-lab/sheen/stdlib/display"
 )
 
 // A Supervisor is a [cell.Runner].
 type Supervisor struct {
-	kit     kit.Kit
-	dir     string
-	tempDir string
-	output  func(cell.Output)
+	kit    kit.Kit
+	dir    string
+	temp   *folder
+	output func(cell.Output)
 
 	turn sync.Mutex // held for the whole of a cell
 
@@ -47,18 +46,15 @@ type runningCell struct {
 // Start starts a worker in dir, or in the current folder if dir is "", and returns without
 // waiting for it. output is called for one output at a time; while it blocks, so does the cell.
 func Start(k kit.Kit, dir string, output func(cell.Output)) (*Supervisor, error) {
-	tempDir, err := filepath.Abs(os.TempDir()) // cells can change folder
-	if err == nil {
-		tempDir, err = os.MkdirTemp(tempDir, "sheen-")
-	}
+	temp, err := newFolder()
 	if err != nil {
 		return nil, err
 	}
-	s := &Supervisor{kit: k, dir: dir, tempDir: tempDir, output: output, counts: map[string]int{}, open: map[uint64]chan pipe.Reply{}}
+	s := &Supervisor{kit: k, dir: dir, temp: temp, output: output, counts: map[string]int{}, open: map[uint64]chan pipe.Reply{}}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if err := s.ensureWorker(); err != nil {
-		return nil, errors.Join(err, os.RemoveAll(tempDir))
+		return nil, errors.Join(err, temp.remove())
 	}
 	return s, nil
 }
@@ -70,23 +66,29 @@ func (s *Supervisor) ensureWorker() error {
 	if s.worker != nil {
 		return nil
 	}
-	worker, err := spawn(s.kit.Worker(), s.dir)
+	worker, err := spawn(s.kit.Worker(), s.dir, s.temp.path)
 	if err != nil {
 		return err
 	}
 	s.worker = worker
 	go s.attend(worker)
-	worker.order(pipe.Order{Start: &pipe.Start{KitDir: s.kit.Dir, TempDir: s.tempDir, Memory: s.memory.Engine}})
+	worker.order(pipe.Order{Start: &pipe.Start{KitDir: s.kit.Dir, TempDir: s.temp.path, Memory: s.memory.Engine}})
 	return nil
 }
 
 // attend passes on all that a worker says, and then how it died.
 func (s *Supervisor) attend(worker *process) {
 	defer close(worker.done)
-	lastWords := worker.listen(s.output, func(event pipe.Event) {
+	text, hadWidgets := holder{output: s.output}, false
+	lastWords := worker.listen(text.write, func(event pipe.Event) {
 		if event.Output != nil {
+			hadWidgets = hadWidgets || event.Output.Kind.IsWidget()
 			s.output(*event.Output)
-			worker.order(pipe.Order{Delivered: true})
+			worker.order(pipe.Order{Delivered: new("")})
+			return
+		}
+		if event.Text != 0 {
+			worker.order(pipe.Order{Delivered: new(text.take(event.Text == pipe.Hold))})
 			return
 		}
 		s.mutex.Lock()
@@ -101,6 +103,12 @@ func (s *Supervisor) attend(worker *process) {
 		}
 	})
 	state := worker.reap()
+	if held := text.take(false); held != "" {
+		s.output(cell.Output{Kind: cell.Stdout, Text: held})
+	}
+	if hadWidgets {
+		s.output(cell.Output{Kind: cell.LostWidgets})
+	}
 	s.mutex.Lock()
 	failure := crashReport(state, lastWords, s.counts, s.memory.Variables)
 	if s.closed {
@@ -186,12 +194,17 @@ func (s *Supervisor) Inspect(code string, offset int, detail bool) string {
 	return s.ask(pipe.Order{Inspect: &pipe.Place{Code: code, Offset: offset, Detail: detail}}, nil).Help
 }
 
-// Interrupt stops the running cell, if any.
+// Notify passes on an event of a widget.
+func (s *Supervisor) Notify(event display.WidgetEvent) { s.ask(pipe.Order{Notify: &event}, nil) }
+
+// Interrupt stops the running cell, or else the function that a control is running.
 func (s *Supervisor) Interrupt() {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.running != nil {
 		s.worker.order(pipe.Order{Interrupt: true})
+	} else if s.worker != nil {
+		s.worker.order(pipe.Order{InterruptCallback: true})
 	}
 }
 
@@ -212,5 +225,5 @@ func (s *Supervisor) Close() error {
 		worker.kill()
 		<-worker.done
 	}
-	return os.RemoveAll(s.tempDir)
+	return s.temp.remove()
 }

@@ -32,7 +32,9 @@ type worker struct {
 	events    *json.Encoder
 	sending   sync.Mutex
 	showing   sync.Mutex
-	delivered chan struct{}
+	delivered chan string
+
+	hosting
 }
 
 // Main serves the supervisor until it goes away.
@@ -58,8 +60,9 @@ func Main(table symbols.Table) {
 	standard := []*os.File{os.Stdin, os.Stdout, os.Stderr}
 	_, _ = memlimit.Set() // outside a container there is no limit to follow
 
-	w := &worker{events: json.NewEncoder(os.NewFile(pipe.Events, "events")), delivered: make(chan struct{}, 1)}
-	display.SetSink(w)
+	w := &worker{events: json.NewEncoder(os.NewFile(pipe.Events, "events")), delivered: make(chan string, 1)}
+	w.updates.send, w.callbacks = w.output, make(chan func())
+	display.SetSink(display.Host(w))
 	installed.Use(kit.Kit{Dir: first.Start.KitDir}.GPU())
 	var err error
 	w.engine, err = engine.New(engine.Config{
@@ -75,14 +78,21 @@ func Main(table symbols.Table) {
 	jobs := make(chan func(), 2)
 	jobs <- func() { w.restore(first.Start.Memory) }
 	go func() {
-		for job := range jobs {
-			job()
+		for {
+			select {
+			case job := <-jobs:
+				job()
+			case callback := <-w.callbacks:
+				if callback(); len(jobs) > 0 { // a cell that has waited goes first
+					(<-jobs)()
+				}
+			}
 		}
 	}()
 	w.obey(orders, jobs)
 
-	// The supervisor is gone, and nothing that cells started may outlive it.
-	_ = os.RemoveAll(first.Start.TempDir)
+	// The supervisor is gone, and nothing that cells started may outlive it. Its warden sees to
+	// that too, but may have been killed with it.
 	_ = syscall.Kill(0, syscall.SIGKILL)
 	runtime.KeepAlive(standard) // once replaced, the collector would close their descriptors
 }
@@ -97,8 +107,10 @@ func (w *worker) obey(orders *json.Decoder, jobs chan<- func()) {
 			return
 		case order.Interrupt:
 			w.engine.Interrupt()
-		case order.Delivered:
-			w.delivered <- struct{}{}
+		case order.InterruptCallback:
+			w.interruptCallback()
+		case order.Delivered != nil:
+			w.delivered <- *order.Delivered
 		case order.Line != nil && order.ID == latest.id:
 			latest.lines <- *order.Line
 		case order.Execute != nil:
@@ -107,10 +119,20 @@ func (w *worker) obey(orders *json.Decoder, jobs chan<- func()) {
 				order.Execute.Input = latest.ask
 			}
 			execute := w.engine.Begin(order.Execute.Request)
+			w.changeTurn(func() { w.cellWaits = true })
 			jobs <- func() {
+				w.changeTurn(func() { w.cellWaits = false })
+				w.release(nil, true) // a goroutine's call must not take this cell's text
 				failure, compiled := execute()
+				w.release(nil, true)
+				w.updates.flush()
 				w.reply(pipe.Reply{ID: order.ID, Failure: failure, Compiled: compiled})
 			}
+		case order.Notify != nil:
+			go func() {
+				w.notify(*order.Notify)
+				w.reply(pipe.Reply{ID: order.ID})
+			}()
 		case order.Complete != nil:
 			go func() {
 				w.reply(pipe.Reply{ID: order.ID, Completion: w.engine.Complete(order.Complete.Code, order.Complete.Offset)})
@@ -157,22 +179,17 @@ func (w *worker) reply(reply pipe.Reply) {
 	_ = w.send(pipe.Event{Reply: &reply}) // it fails only if the supervisor is gone
 }
 
-func (w *worker) output(output cell.Output) {
+func (w *worker) output(output cell.Output) { w.exchange(pipe.Event{Output: &output}) }
+
+// exchange sends an event, and waits until it has been delivered.
+func (w *worker) exchange(event pipe.Event) (held string) {
 	w.showing.Lock()
 	defer w.showing.Unlock()
-	if err := w.send(pipe.Event{Output: &output}); err != nil {
+	if err := w.send(event); err != nil {
 		fmt.Fprintln(os.Stderr, "cannot display this value:", err)
-		return
+		return ""
 	}
-	<-w.delivered
-}
-
-func (w *worker) Show(content display.Content, id string) {
-	w.output(cell.Output{Kind: cell.Display, Content: content, DisplayID: id})
-}
-
-func (w *worker) Update(content display.Content, id string) {
-	w.output(cell.Output{Kind: cell.Update, Content: content, DisplayID: id})
+	return <-w.delivered
 }
 
 func (w *worker) remember(memory engine.Memory) {

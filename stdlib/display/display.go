@@ -91,7 +91,8 @@ func Live(value any) (*Handle, error) {
 	return handle, nil
 }
 
-// Update replaces what the handle shows.
+// Update replaces what the handle shows. A notebook shows about twenty states a second and skips
+// the rest, but never the last.
 func (h *Handle) Update(value any) error {
 	content, err := Of(value)
 	if err != nil {

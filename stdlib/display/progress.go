@@ -12,10 +12,12 @@ import (
 
 const (
 	redrawInterval = 100 * time.Millisecond
+	headStart      = 20 * time.Millisecond
 	barWidth       = 20
 )
 
-// Progress is a bar that redraws itself in place, at most ten times a second. Outside a notebook
+// Progress is a bar that redraws itself in place, at most ten times a second, with the time that
+// is left if the work goes on at its mean rate so far. Outside a notebook
 // it draws on standard error, and only if that is a terminal. It is safe for concurrent use.
 type Progress struct {
 	label  string
@@ -28,6 +30,9 @@ type Progress struct {
 	done     int64
 	drawn    time.Time
 	finished bool
+	began    time.Time
+	// head is what was done in the first moment, and so says nothing of the rate.
+	head int64
 }
 
 // NewProgress shows a bar for total steps. A total of 0 means that it is not known.
@@ -52,8 +57,21 @@ func Bytes(count int64) string {
 	return fmt.Sprintf("%.1f %cB", size, "kMGTPE"[unit])
 }
 
+// Seconds writes a length of time in a unit that suits it, such as "12 min".
+func Seconds(seconds float64) string {
+	switch {
+	case seconds < 100:
+		return fmt.Sprintf("%.0f s", seconds)
+	case seconds < 100*60:
+		return fmt.Sprintf("%.0f min", seconds/60)
+	case seconds < 48*3600:
+		return fmt.Sprintf("%.1f h", seconds/3600)
+	}
+	return fmt.Sprintf("%.1f days", seconds/86400)
+}
+
 func startProgress(label string, total int64, amount func(int64) string) *Progress {
-	p := &Progress{label: label, total: total, amount: amount, sink: rewritingSink(), id: rand.Text(), drawn: time.Now()}
+	p := &Progress{label: label, total: total, amount: amount, sink: rewritingSink(), id: rand.Text(), drawn: time.Now(), began: time.Now()}
 	p.sink.Show(p.content(), p.id)
 	return p
 }
@@ -92,7 +110,9 @@ func (p *Progress) String() string {
 func (p *Progress) change(apply func()) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	apply()
+	if apply(); time.Since(p.began) < headStart {
+		p.head = p.done
+	}
 	if !p.finished && time.Since(p.drawn) >= redrawInterval {
 		p.drawn = time.Now()
 		p.sink.Update(p.content(), p.id)
@@ -106,6 +126,9 @@ func (p *Progress) content() Content {
 	fraction := min(max(float64(p.done)/float64(p.total), 0), 1)
 	filled := int(fraction * barWidth)
 	count := p.amount(p.done) + " of " + p.amount(p.total)
+	if !p.finished && p.head < p.done && p.done < p.total {
+		count += ", " + Seconds(time.Since(p.began).Seconds()*float64(p.total-p.done)/float64(p.done-p.head)) + " left"
+	}
 	content := Text(fmt.Sprintf("%s [%s%s] %s", p.label, strings.Repeat("#", filled), strings.Repeat(".", barWidth-filled), count))
 	content.Data["text/html"] = fmt.Sprintf(`%s <progress value="%.3f" max="1"></progress> %s`, html.EscapeString(p.label), fraction, count)
 	return content

@@ -45,7 +45,7 @@ func (w *watcher) update(r *run) {
 	}
 	if done := r.steps() - w.firstStep; done > 0 {
 		left := now.Sub(w.began).Seconds() / float64(done) * float64(w.total-r.steps())
-		w.line.Set(w.describe(r, duration(left)+" left"))
+		w.line.Set(w.describe(r, display.Seconds(left)+" left"))
 	}
 	if now.After(w.curveDue) {
 		w.draw(r)
@@ -64,7 +64,7 @@ func (w *watcher) finish(r *run, err error) {
 	case err != nil:
 		ending = "failed"
 	case ending == "":
-		ending = "took " + duration(time.Since(w.began).Seconds())
+		ending = "took " + display.Seconds(time.Since(w.began).Seconds())
 	}
 	if r.Stopped {
 		ending = "stopped early, " + ending
@@ -74,18 +74,6 @@ func (w *watcher) finish(r *run, err error) {
 	}
 	w.line.Finish(w.describe(r, ending))
 	w.draw(r)
-}
-
-func duration(seconds float64) string {
-	switch {
-	case seconds < 100:
-		return fmt.Sprintf("%.0f s", seconds)
-	case seconds < 100*60:
-		return fmt.Sprintf("%.0f min", seconds/60)
-	case seconds < 48*3600:
-		return fmt.Sprintf("%.1f h", seconds/3600)
-	}
-	return fmt.Sprintf("%.1f days", seconds/86400)
 }
 
 func (w *watcher) describe(r *run, ending string) string {

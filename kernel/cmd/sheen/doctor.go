@@ -38,6 +38,7 @@ func doctorCommand(start starter) *cobra.Command {
 		{"linking", checkLinking},
 		{"kernelspec", checkKernelspec},
 		{"Jupyter", checkJupyter},
+		{"widgets", checkWidgets},
 		{"cache", checkCache},
 		{"SHEEN_DATA", checkData},
 		{"GPU", func(ctx context.Context) (string, error) { return checkGPU(ctx, start) }},
@@ -135,6 +136,19 @@ func checkJupyter(ctx context.Context) (string, error) {
 		return finding, nil // the kernelspec's check has said why
 	}
 	return "", remark(finding + "\nIt finds this kernel only through `sheen lab`, unless you set JUPYTER_PATH to " + folders[0])
+}
+
+func checkWidgets(ctx context.Context) (string, error) {
+	jupyter, found := lab.Find()
+	if !found {
+		return "", remark("not known until there is a JupyterLab")
+	}
+	if has, err := jupyter.HasWidgets(ctx); err != nil {
+		return "", remark("not known: " + err.Error())
+	} else if !has {
+		return "", remark("this JupyterLab shows pictures, but no sliders or other controls\nTo get them, " + lab.WidgetsCure)
+	}
+	return "JupyterLab has the extension", nil
 }
 
 func checkCache(context.Context) (string, error) {

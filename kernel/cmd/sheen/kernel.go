@@ -50,6 +50,8 @@ func serveKernel(command *cobra.Command, connectionFile string, start starter) e
 		Connection: connection,
 		Start:      func(output func(cell.Output)) (cell.Runner, error) { return start("", output) },
 		Limits:     wire.DefaultLimits,
+		FreeBytes:  jupyter.DefaultFreeBytes,
+		Notebook:   os.Getenv("JPY_SESSION_NAME"),
 		Log:        log.New(command.ErrOrStderr(), "sheen: ", 0),
 	})
 	if err != nil {

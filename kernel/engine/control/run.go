@@ -91,6 +91,9 @@ func Current() *Run {
 // Context is cancelled when the run is interrupted or stopped, but not when it merely finishes.
 func (r *Run) Context() context.Context { return r.ctx }
 
+// Cancel ends the run's context, and stops nothing.
+func (r *Run) Cancel() { r.cancel() }
+
 // Stopped is closed when the run's goroutines must end.
 func (r *Run) Stopped() <-chan struct{} { return r.working.end }
 

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 
 	"github.com/sheen-lab/sheen/kernel/cell"
+	"github.com/sheen-lab/sheen/stdlib/display"
 )
 
 // The worker's file descriptors, beyond the usual three.
@@ -24,16 +25,19 @@ const (
 type Order struct {
 	ID uint64 `json:",omitempty"`
 
-	Start    *Start   `json:",omitempty"`
-	Execute  *Execute `json:",omitempty"`
-	Complete *Place   `json:",omitempty"`
-	Inspect  *Place   `json:",omitempty"`
+	Start    *Start               `json:",omitempty"`
+	Execute  *Execute             `json:",omitempty"`
+	Complete *Place               `json:",omitempty"`
+	Inspect  *Place               `json:",omitempty"`
+	Notify   *display.WidgetEvent `json:",omitempty"`
 	// Line answers the Event's Prompt that has this ID.
 	Line      *Line `json:",omitempty"`
 	Interrupt bool  `json:",omitempty"`
-	// Delivered answers an Event's Output. Until then the cell waits, so that what it prints next
-	// cannot overtake the output.
-	Delivered bool `json:",omitempty"`
+	// InterruptCallback is an interrupt while no cell is running.
+	InterruptCallback bool `json:",omitempty"`
+	// Delivered answers an Event's Output, or its Text with all that has been held. Until then the
+	// cell waits, so that what it prints next cannot overtake the event.
+	Delivered *string `json:",omitempty"`
 }
 
 // Start is the first order.
@@ -71,7 +75,17 @@ type Event struct {
 	Reply  *Reply       `json:",omitempty"`
 	// Prompt asks for a line of input. It is the ID of the running cell's order.
 	Prompt uint64 `json:",omitempty"`
+	Text   Text   `json:",omitempty"`
 }
+
+// Text says what to do with all that the worker prints from now on.
+type Text int
+
+// What can be done with text.
+const (
+	Hold Text = iota + 1
+	Pass
+)
 
 // Memory is what the supervisor keeps in case the worker crashes.
 type Memory struct {

@@ -11,6 +11,8 @@
 //	env NAME                 print a variable of the environment
 //	help TEXT                offer TEXT as help
 //	clear                    remove the outputs so far
+//	replay FIRST LAST        ask for the outputs of earlier cells
+//	widget ID                open a model whose value is 1
 //	read                     print a line of input, or why there is none
 //	fail TEXT                stop with a Panic
 //	block                    print "blocked", and wait for an interrupt or for Close
@@ -89,6 +91,12 @@ func (r *Runner) follow(line string, input cell.Input) (failure, message string)
 		r.Output(cell.Output{Kind: cell.Help, Content: display.Text(argument)})
 	case "clear":
 		r.Output(cell.Output{Kind: cell.Clear})
+	case "replay":
+		output := cell.Output{Kind: cell.Replay}
+		_, _ = fmt.Sscan(argument, &output.First, &output.Last)
+		r.Output(output)
+	case "widget":
+		r.Output(cell.Output{Kind: cell.OpenWidget, Widget: display.Widget{ID: argument, Shown: true, State: map[string]any{"_model_name": "M", "value": 1}}})
 	case "read":
 		if input == nil {
 			return "Error", "no input"
@@ -147,6 +155,9 @@ func (r *Runner) Complete(code string, offset int) cell.Completion {
 
 // Inspect returns the code before the offset.
 func (r *Runner) Inspect(code string, offset int, _ bool) string { return code[:offset] }
+
+// Notify prints the event.
+func (r *Runner) Notify(event display.WidgetEvent) { r.print(fmt.Sprint(event)) }
 
 // Close ends a block or a hang.
 func (r *Runner) Close() error {
