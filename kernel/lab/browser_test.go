@@ -143,6 +143,12 @@ func (b browser) screenshot(name string) {
 	b.t.Log("saved", path)
 }
 
+func writeNotebook(t *testing.T, path string, cells ...string) {
+	text, err := notebook.New(cells...).Encode()
+	check(t, err)
+	check(t, notebook.WriteFile(path, text))
+}
+
 // shippedReanalysis returns the notebook's path, and how many code cells and figures it was saved with.
 func shippedReanalysis(t *testing.T) (path string, cells, figures int) {
 	paths, err := fs.Glob(notebooks.Files, "storrs/*reanalysis*.ipynb")
@@ -199,10 +205,7 @@ func TestBrowserRunsReanalysis(t *testing.T) {
 // The first cell fails in a millisecond, before JupyterLab has sent the others.
 func TestBrowserStopsRunAllAtError(t *testing.T) {
 	dir := t.TempDir()
-	book := notebook.New(append([]string{"undefinedName"}, strings.Fields(strings.Repeat("6*7 ", 60))...)...)
-	text, err := book.Encode()
-	check(t, err)
-	check(t, notebook.WriteFile(filepath.Join(dir, "failing.ipynb"), text))
+	writeNotebook(t, filepath.Join(dir, "failing.ipynb"), append([]string{"undefinedName"}, strings.Fields(strings.Repeat("6*7 ", 60))...)...)
 	b := openBrowser(t, startLab(t, dir))
 	b.awaitKernel("tour.ipynb")
 	b.runAll("failing.ipynb")

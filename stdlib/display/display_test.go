@@ -187,6 +187,23 @@ func TestProgressIsThrottledAndEndsExact(t *testing.T) {
 	})
 }
 
+func TestProgressSaysHowLongIsLeft(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		defer display.SetSink(display.SetSink(&recorder{ids: map[string]bool{}}))
+		bar := display.NewProgress("resumed", 100)
+		bar.Set(50)
+		for _, want := range []string{"60 of 100, 2 min left", "70 of 100, 90 s left"} {
+			time.Sleep(30 * time.Second)
+			if bar.Add(10); !strings.HasSuffix(bar.String(), want) {
+				t.Errorf("got %q, want %q", bar, want)
+			}
+		}
+		if bar.Finish(); !strings.HasSuffix(bar.String(), "70 of 100") {
+			t.Errorf("ended with %q", bar)
+		}
+	})
+}
+
 func ExampleBytes() {
 	fmt.Println(display.Bytes(999), display.Bytes(9_120_000), display.Bytes(999_990))
 	// Output: 999 B 9.1 MB 1.0 MB
