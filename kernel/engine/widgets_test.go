@@ -143,7 +143,7 @@ func TestUpdatesAreThrottledAndEndWithTheirCell(t *testing.T) {
 	t.Parallel()
 	n := open(t)
 	n.run("view := must(display.Live(0))\nfor i := range 20_000 {\n\tview.Update(display.Text(fmt.Sprint(i, \";\")))\n}")
-	if got := n.text(cell.Update); !strings.HasSuffix(got, ";19999;") || strings.Count(got, ";") > 2000 {
+	if got := n.text(cell.Update); !strings.HasPrefix(got, "0;") || !strings.HasSuffix(got, ";19999;") || strings.Count(got, ";") > 2000 {
 		t.Errorf("%d updates, ending with %s", strings.Count(got, ";"), got[max(len(got)-20, 0):])
 	}
 }

@@ -3,6 +3,7 @@
 package lab
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,20 +22,23 @@ const workName = "work.ipynb"
 type desk struct {
 	browser
 	dir, address string
+	chromium     context.Context
+	closeTab     func()
 }
 
-func openDesk(t *testing.T, cells ...string) desk {
+func openDesk(t *testing.T, cells ...string) *desk {
 	dir := t.TempDir()
 	writeNotebook(t, filepath.Join(dir, workName), cells...)
 	site, token, _ := strings.Cut(startLab(t, dir), "?")
 	address := site[:strings.Index(site, "/lab")] + "/lab/tree/" + workName + "?" + token
-	d := desk{openBrowser(t, address), dir, address}
-	d.awaitKernel(workName)
+	blank := openBrowser(t, "about:blank")
+	d := &desk{browser: blank, dir: dir, address: address, chromium: blank.ctx}
+	d.openTab()
 	return d
 }
 
 // await waits until an expression is true.
-func (d desk) await(format string, values ...any) {
+func (d *desk) await(format string, values ...any) {
 	d.t.Helper()
 	condition := fmt.Sprintf(format, values...)
 	for began := time.Now(); !evaluate[bool](d.browser, "return Boolean("+condition+")"); time.Sleep(50 * time.Millisecond) {
@@ -48,46 +52,51 @@ func (d desk) await(format string, values ...any) {
 // outputOf is an expression for the element that holds the outputs of cell i.
 func outputOf(i int) string { return fmt.Sprintf("panel?.content.widgets[%d]?.outputArea?.node", i) }
 
-func (d desk) awaitText(i int, text string) {
+func (d *desk) awaitText(i int, text string) {
 	d.t.Helper()
 	d.await("%s?.innerText.includes(%q)", outputOf(i), text)
 }
 
-func (d desk) do(actions ...chromedp.Action[chromedp.Void]) {
+func (d *desk) do(actions ...chromedp.Action[chromedp.Void]) {
 	d.t.Helper()
 	check(d.t, chromedp.Do(d.ctx, actions...))
 }
 
 // start runs cell i without waiting for it.
-func (d desk) start(i int) {
+func (d *desk) start(i int) {
 	evaluate[bool](d.browser, fmt.Sprintf("panel.content.activeCellIndex = %d; jupyterapp.commands.execute('notebook:run-cell'); return true", i))
 }
 
 // run runs cell i, which must show a text.
-func (d desk) run(i int, text string) {
+func (d *desk) run(i int, text string) {
 	d.t.Helper()
 	evaluate[bool](d.browser, fmt.Sprintf("panel.content.activeCellIndex = %d; await jupyterapp.commands.execute('notebook:run-cell'); return true", i))
 	d.awaitText(i, text)
 }
 
 // edit puts the cursor at the end of cell i.
-func (d desk) edit(i int) {
+func (d *desk) edit(i int) {
 	evaluate[bool](d.browser, fmt.Sprintf(`panel.content.activeCellIndex = %d; panel.content.mode = "edit";
 		const editor = panel.content.activeCell.editor; editor.focus();
 		editor.setCursorPosition(editor.getPositionAt(editor.model.sharedModel.getSource().length)); return true`, i))
 }
 
 // middle returns where an element of cell i's output is.
-func (d desk) middle(i int, selector string) (x, y float64) {
+func (d *desk) middle(i int, selector string) (x, y float64) {
 	d.t.Helper()
-	d.await("%s?.querySelector(%q)", outputOf(i), selector)
-	at := evaluate[[]float64](d.browser, fmt.Sprintf(`const element = %s.querySelector(%q); element.scrollIntoView({block: "nearest"});
-		const box = element.getBoundingClientRect(); return [box.x + box.width/2, box.y + box.height/2]`, outputOf(i), selector))
+	return d.middleOf(fmt.Sprintf("%s?.querySelector(%q)", outputOf(i), selector))
+}
+
+func (d *desk) middleOf(element string) (x, y float64) {
+	d.t.Helper()
+	d.await("%s", element)
+	at := evaluate[[]float64](d.browser, "const element = "+element+`; element.scrollIntoView({block: "nearest"});
+		const box = element.getBoundingClientRect(); return [box.x + box.width/2, box.y + box.height/2]`)
 	return at[0], at[1]
 }
 
 // drag moves the slider of cell i with the mouse, in many steps.
-func (d desk) drag(i int, pixels float64) {
+func (d *desk) drag(i int, pixels float64) {
 	d.t.Helper()
 	x, y := d.middle(i, ".noUi-handle")
 	held := func(p *input.DispatchMouseEventParams) { p.Button, p.Buttons, p.ClickCount = "left", 1, 1 }
@@ -99,20 +108,21 @@ func (d desk) drag(i int, pixels float64) {
 }
 
 // picture returns the only picture that can be seen under cell i.
-func (d desk) picture(i int) string {
+func (d *desk) picture(i int) string {
 	d.t.Helper()
 	visible := fmt.Sprintf("[...%s?.querySelectorAll('img') ?? []].filter(image => image.offsetWidth > 100)", outputOf(i))
 	d.await("%s.length == 1", visible)
 	return evaluate[string](d.browser, "return "+visible+"[0].src")
 }
 
-// leave saves the notebook and closes its page.
-func (d desk) leave() {
-	evaluate[bool](d.browser, "await panel.context.save(); panel.context.model.dirty = false; return true")
-	d.do(chromedp.Navigate("about:blank"))
+// leave saves the notebook and closes its tab.
+func (d *desk) leave() {
+	evaluate[bool](d.browser, "await panel.context.save(); return true")
+	d.closeTab()
 }
 
-func (d desk) comeBack() {
+func (d *desk) openTab() {
+	d.ctx, d.closeTab = chromedp.NewContext(d.chromium)
 	d.do(chromedp.Navigate(d.address))
 	d.awaitKernel(workName)
 }
@@ -123,11 +133,10 @@ func TestBrowserCompletesHelpsAndPrompts(t *testing.T) {
 	d.run(0, "0.5")
 	d.edit(1)
 	d.do(chromedp.KeyEvent(kb.Tab))
-	d.await(`panel.content.widgets[1].model.sharedModel.getSource().endsWith("luminance") || document.querySelector(".jp-Completer:not(.lm-mod-hidden) li")`)
+	const offer = `document.querySelector(".jp-Completer:not(.lm-mod-hidden) li")`
+	d.await(offer)
 	d.screenshot("completion")
-	if d.count(".jp-mod-completer-active") > 0 {
-		d.do(chromedp.KeyEvent(kb.Enter))
-	}
+	d.do(chromedp.MouseClickXY(d.middleOf(offer)))
 	d.await(`panel.content.widgets[1].model.sharedModel.getSource() == "σ := 2 * luminance"`)
 
 	d.edit(2)
@@ -172,7 +181,7 @@ func TestBrowserDragsSlider(t *testing.T) {
 	d.screenshot("slider")
 
 	d.leave()
-	d.comeBack()
+	d.openTab()
 	d.awaitText(0, "1.00")
 	d.drag(0, -300)
 	endsOn(matte)
@@ -188,9 +197,9 @@ func TestBrowserDragsSlider(t *testing.T) {
 	d.drag(0, 300)
 	endsOn(glossy)
 
-	evaluate[bool](d.browser, "await panel.context.save(); await panel.sessionContext.shutdown(); panel.context.model.dirty = false; return true")
-	d.do(chromedp.Navigate("about:blank"))
-	d.comeBack()
+	evaluate[bool](d.browser, "await panel.context.save(); await panel.sessionContext.shutdown(); return true")
+	d.closeTab()
+	d.openTab()
 	d.awaitText(0, "Run this cell to get its controls back")
 	endsOn(glossy)
 	d.screenshot("slider-reopened")
@@ -265,7 +274,7 @@ fig.XY([]float64{0, 1}, []float64{0, 1}).Lines()`, "%replay", "answer + 1")
 			t.Fatal("the queued cell did not run")
 		}
 	}
-	d.comeBack()
+	d.openTab()
 	d.run(2, "printed unseen")
 	d.awaitText(2, "state 999")
 	d.awaitText(2, "42")

@@ -37,7 +37,7 @@ func (t *throttle) update(output cell.Output) {
 		return
 	}
 	t.pending = append(t.pending, output)
-	if wait := time.Until(t.due) - burst; wait <= 0 {
+	if wait := time.Until(t.due.Add(-burst)); wait <= 0 {
 		t.sendPending()
 	} else if t.timer == nil {
 		t.timer = time.AfterFunc(wait, t.flush)
