@@ -31,9 +31,8 @@ type panel struct {
 	life     context.Context
 	end      context.CancelFunc
 
-	showing  sync.Mutex // guards what follows, and keeps messages in order
-	models   []string   // all that are open
-	layout   string
+	showing  sync.Mutex       // guards what follows, and keeps messages in order
+	models   []string         // all that are open
 	views    []display.Widget // each control's model, as the front end has it
 	children []string
 	picture  *display.Handle
@@ -64,13 +63,12 @@ func (p *panel) open() display.Content {
 	}
 	p.showing.Lock()
 	defer p.showing.Unlock()
-	p.layout = reference(p.openPart(baseModule.model("Layout", nil), nil))
-	wide := reference(p.openPart(baseModule.model("Layout", state{"width": fmt.Sprintf("calc(%dch + 320px)", width)}), nil))
+	plain, wide := p.openLayout(nil), p.openLayout(state{"width": fmt.Sprintf("calc(%dch + 320px)", width)})
 	p.children = []string{}
 	for i, c := range p.controls {
 		look, style := c.look()
 		model := maps.Clone(look)
-		if model["layout"] = p.layout; !isButton(c) {
+		if model["layout"] = plain; !isButton(c) {
 			model["layout"], style["description_width"] = wide, fmt.Sprintf("%dch", width+2)
 		}
 		model["description"], model["style"] = c.shared().name, reference(p.openPart(style, nil))
@@ -78,7 +76,7 @@ func (p *panel) open() display.Content {
 		p.views, p.children = append(p.views, display.Widget{ID: id, State: look}), append(p.children, reference(id))
 	}
 	p.models = append(p.models, p.id)
-	box := controlsModule.model("VBox", state{"children": p.children, "layout": p.layout, "box_style": ""})
+	box := controlsModule.model("VBox", state{"children": p.children, "layout": plain, "box_style": ""})
 	p.host.OpenWidget(display.Widget{ID: p.id, State: box, Shown: true}, func(event display.WidgetEvent) {
 		switch event.Change {
 		case display.WidgetClosed:
@@ -97,6 +95,10 @@ func (p *panel) openPart(model state, receive func(display.WidgetEvent)) (id str
 	p.models = append(p.models, id)
 	p.host.OpenWidget(display.Widget{ID: id, State: model}, receive)
 	return id
+}
+
+func (p *panel) openLayout(attributes state) string {
+	return reference(p.openPart(baseModule.model("Layout", attributes), nil))
 }
 
 // show puts the controls and the first picture under the cell.
@@ -211,10 +213,11 @@ func (p *panel) openMirror() {
 	if p.mirror != "" || p.picture == nil || p.life.Err() != nil {
 		return
 	}
-	hidden := reference(p.openPart(baseModule.model("Layout", state{"display": "none"}), nil))
+	// The new page has none of the earlier models yet, so these must not refer to any.
+	plain, hidden := p.openLayout(nil), p.openLayout(state{"display": "none"})
 	style := p.openPart(controlsModule.model("HTML", state{"value": hideSaved, "layout": hidden}), nil)
 	p.mirror = p.openPart(outputModule.model("Output", state{
-		"outputs": outputsOf(p.latest), "msg_id": "", "layout": p.layout, "_dom_classes": []string{"sheen-mirror"},
+		"outputs": outputsOf(p.latest), "msg_id": "", "layout": plain, "_dom_classes": []string{"sheen-mirror"},
 	}), nil)
 	p.host.UpdateWidget(display.Widget{ID: p.id, State: state{"children": append(slices.Clone(p.children), reference(style), reference(p.mirror))}})
 }
