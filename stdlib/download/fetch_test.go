@@ -28,7 +28,7 @@ func TestFetchDownloadsOnceAndThenWorksOffline(t *testing.T) {
 	if err := FetchInto(t.Context(), classroom); err != nil {
 		t.Fatal(err)
 	}
-	if entries, _ := os.ReadDir(classroom); len(entries) != len(Sets()) {
+	if entries, _ := os.ReadDir(classroom); len(entries) != len(slices.DeleteFunc(Sets(), func(s Set) bool { return s.OnRequest })) {
 		t.Errorf("the folder holds %v", entries)
 	}
 	t.Setenv("SHEEN_CACHE", t.TempDir())

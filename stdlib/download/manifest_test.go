@@ -48,6 +48,23 @@ func TestAPinnedProgramIsCheckedWhereverItLies(t *testing.T) {
 	checkError(t, err, "is not the pinned release: its SHA256")
 }
 
+func TestWeightsComeByNameOrWithARecipe(t *testing.T) {
+	manifest = shipped
+	for _, set := range Sets() {
+		if files := set.Files(); set.OnRequest && set.Recipe == "" {
+			if _, err := files[0].digest(); err != nil || files[0].Name != WeightsFile || !strings.HasPrefix(files[0].URL, set.URL+"/resolve/") {
+				t.Errorf("%s has %v: %v", set.Name, files, err)
+			}
+		}
+	}
+	serve(t, nil)
+	dir := t.TempDir()
+	if err := FetchInto(t.Context(), dir, "vgg16"); err != nil || !(Set{Name: "vgg16"}).In(dir) {
+		t.Error("vgg16 was not fetched:", err)
+	}
+	checkError(t, FetchInto(t.Context(), dir, "alexnet"), "safetensors.torch.save_file(")
+}
+
 func TestADataFrameOfRBecomesCSV(t *testing.T) {
 	dir := t.TempDir()
 	if err := saveFrame(t.Context(), dir, "frame.csv", "testdata/frame.rda"); err != nil {

@@ -19,7 +19,14 @@ type Set struct {
 	Description string
 	URL         string
 	Licence     string
+	OnRequest   bool   // it is large, so [FetchInto] takes it only by name
+	Recipe      string // Python that makes the set's file, if there is none to download
 }
+
+// WeightsFile is the one file of a set that holds a network's weights.
+const WeightsFile = "model.safetensors"
+
+const weightsLicence = "BSD-3-Clause, as torchvision; the terms of ImageNet may apply as well"
 
 // Sets returns the manifest of every outside data set.
 func Sets() []Set {
@@ -48,6 +55,26 @@ func Sets() []Set {
 		Description: "jsPsych 8.3.0 (de Leeuw, Gilbert & Luchterhandt 2023), which runs experiments in a browser",
 		URL:         "https://www.jspsych.org",
 		Licence:     "MIT",
+	}, {
+		Name:        "resnet18",
+		Description: "torchvision's ImageNet weights of ResNet-18, as timm publishes them (47 MB)",
+		URL:         "https://huggingface.co/timm/resnet18.tv_in1k",
+		Licence:     weightsLicence,
+		OnRequest:   true,
+	}, {
+		Name:        "vgg16",
+		Description: "torchvision's ImageNet weights of VGG16, as timm publishes them (553 MB)",
+		URL:         "https://huggingface.co/timm/vgg16.tv_in1k",
+		Licence:     weightsLicence,
+		OnRequest:   true,
+	}, {
+		Name:        "alexnet",
+		Description: "torchvision's ImageNet weights of AlexNet, which you convert with two lines of Python (244 MB)",
+		URL:         "https://download.pytorch.org/models/alexnet-owt-7be5be79.pth",
+		Licence:     weightsLicence,
+		OnRequest:   true,
+		Recipe: "import safetensors.torch, torchvision\n" +
+			`safetensors.torch.save_file(torchvision.models.alexnet(weights="IMAGENET1K_V1").state_dict(), "` + WeightsFile + `")`,
 	}}
 }
 
@@ -80,12 +107,14 @@ func Fetch(ctx context.Context, name string) (dir string, err error) {
 	return set.fetch(ctx)
 }
 
-// FetchInto puts data sets, or all if none is named, in a folder that then works as SHEEN_DATA.
-// A name may also be that of a record on Zenodo. What is already there is left as it is.
+// FetchInto puts data sets in a folder that then works as SHEEN_DATA. If none is named it takes all but
+// those that are OnRequest. A name may also be that of a record on Zenodo. What is already there is left as it is.
 func FetchInto(ctx context.Context, dir string, names ...string) error {
 	if len(names) == 0 {
 		for _, set := range Sets() {
-			names = append(names, set.Name)
+			if !set.OnRequest {
+				names = append(names, set.Name)
+			}
 		}
 	}
 	folders := make([]string, len(names))
@@ -133,6 +162,10 @@ func (s Set) fetch(ctx context.Context) (string, error) {
 	}
 	if local != "" && s.In(local) {
 		return filepath.Join(local, s.Name), nil
+	}
+	if s.Recipe != "" {
+		return "", fmt.Errorf("%[1]s has no file that sheen can download. Run this in Python, put %[2]s in a folder DIR/%[1]s, "+
+			"and set SHEEN_DATA to DIR (it is now %[3]q):\n%[4]s", s.Name, WeightsFile, local, s.Recipe)
 	}
 	label := cache.Label{Kind: "data set", Title: s.Name, Name: "data/" + s.Name}
 	dir, err := cached(ctx, label, cache.Afresh(func(staging string) error { return s.download(ctx, staging) }))

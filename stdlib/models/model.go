@@ -1,5 +1,5 @@
 // Package models holds the networks of three papers on material perception, made from the parts of
-// package nn.
+// package nn, and three that were [Pretrained] on ImageNet.
 //
 //	vae := models.PixelVAE(sheets.Shape(), models.Latent(10))
 //	nn.Train(ctx, vae, sheets, nn.Epochs(10))
@@ -71,6 +71,10 @@ var families = map[string]family{
 	},
 	dcgan:  {settings{Width: 64, Latent: 100}, []string{"Width", "Depth", "Latent"}, designDCGAN},
 	wganGP: {settings{Width: 90, Latent: 128}, []string{"Width", "Depth", "Latent"}, designWGANGP},
+
+	resNet18: resNet18Body.family(),
+	alexNet:  alexNetBody.family(),
+	vgg16:    vgg16Body.family(),
 }
 
 func familyOf(kind string) (family, error) {
@@ -87,18 +91,26 @@ func New(kind string, shape imageset.Shape, options ...Option) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := f.defaults
-	s.Kind, s.Shape = kind, shape
-	for _, option := range options {
-		if err := option.applyTo(&s, f); err != nil {
-			return nil, fmt.Errorf("%s: %w", kind, err)
-		}
+	s, err := f.settle(kind, shape, options)
+	if err != nil {
+		return nil, err
 	}
 	m, err := f.build(s)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", kind, err)
 	}
 	return m, nil
+}
+
+func (f family) settle(kind string, shape imageset.Shape, options []Option) (settings, error) {
+	s := f.defaults
+	s.Kind, s.Shape = kind, shape
+	for _, option := range options {
+		if err := option.applyTo(&s, f); err != nil {
+			return s, fmt.Errorf("%s: %w", kind, err)
+		}
+	}
+	return s, nil
 }
 
 func mustNew(kind string, shape imageset.Shape, options []Option) *Model {
@@ -124,12 +136,13 @@ func (f family) build(s settings) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.fromFile = false // the weights are made
 	return &Model{core, s, d.layers}, nil
 }
 
 // Load returns the model that Save or [nn.Checkpoint] wrote, ready to use or to train further.
 func Load(path string) (*Model, error) {
-	var s settings
+	s := settings{fromFile: true}
 	if err := nn.ReadSettings(path, &s); err != nil {
 		return nil, err
 	}
@@ -165,7 +178,7 @@ func (m *Model) require(method string, kinds ...string) error {
 // Encode returns a row for each image with its code, which is the last of [Model.Layers]. For a
 // PixelVAE that is the mean, without noise. It takes the options of [nn.Model.Predict].
 func (m *Model) Encode(ctx context.Context, images any, options ...nn.Option) (*mat.Dense, error) {
-	if err := m.require("Encode", pixelVAE, resNet, autoencoder, cnn); err != nil {
+	if err := m.require("Encode", pixelVAE, resNet, autoencoder, cnn, resNet18, alexNet, vgg16); err != nil {
 		return nil, err
 	}
 	return m.Activations(ctx, images, m.layers[len(m.layers)-1], options...)

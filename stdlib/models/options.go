@@ -35,6 +35,10 @@ type settings struct {
 	Kernels    []int          `json:"kernels,omitempty"`
 	Pools      []int          `json:"pools"` // nil for the default
 	Center     []float64      `json:"center,omitempty"`
+	Side       int            `json:"side,omitempty"`
+	ReadOut    string         `json:"read_out,omitempty"`
+
+	fromFile bool // so starting weights need not be drawn
 }
 
 // An Option changes a model's architecture. One that does not concern the model is an error.

@@ -38,6 +38,7 @@ type record struct {
 	Classes    []string         `json:"classes,omitempty"`
 	Space      img.Space        `json:"space"`
 	InputSpace *img.Space       `json:"input_space,omitempty"`
+	Origin     string           `json:"origin,omitempty"`
 	Outputs    map[string][]int `json:"outputs,omitempty"` // the shape of each layer's
 	Added      []string         `json:"added,omitempty"`   // weights that a loss brought with it
 	Statistics []string         `json:"statistics,omitempty"`
@@ -89,7 +90,7 @@ func (m *Model) Save(path string) error {
 	}
 	r := record{
 		Name: m.defaults.name, Input: m.input, Settings: recorded, Classes: m.classes, Space: m.space, InputSpace: m.inputSpace,
-		Outputs: map[string][]int{}, Added: namesOf(m.parameters[m.declared:]), Run: m.run,
+		Origin: m.origin, Outputs: map[string][]int{}, Added: namesOf(m.parameters[m.declared:]), Run: m.run,
 	}
 	for _, l := range m.layers {
 		r.Outputs[l.name] = l.shape
@@ -247,7 +248,7 @@ func (m *Model) restore(c *checkpoint) error {
 			p.buffer.Write(c.values(p.name))
 		}
 	}
-	m.run, m.classes, m.space, m.inputSpace = c.Run, c.Classes, c.Space, c.InputSpace
+	m.run, m.classes, m.space, m.inputSpace, m.origin = c.Run, c.Classes, c.Space, c.InputSpace, c.Origin
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 )
 
 // An Initializer says how weights start. It is also a [LayerOption], for a layer's weights or a
@@ -51,6 +52,9 @@ func (i Initializer) fitted(in, out int) Initializer {
 }
 
 func (i Initializer) draw(count, seed int, name string) []float32 {
+	if i.sd == 0 {
+		return slices.Repeat([]float32{float32(i.mean)}, count)
+	}
 	random := rand.New(rand.NewChaCha8(sha256.Sum256(fmt.Appendf(nil, "%d %s", seed, name))))
 	values := make([]float32, count)
 	for k := range values {

@@ -35,6 +35,7 @@ type Model struct {
 	classes    []string
 	space      img.Space  // of the images that it was trained on
 	inputSpace *img.Space // of those that were its input, if any
+	origin     string     // of weights that were trained elsewhere
 	run        *run       // nil before training
 }
 
@@ -185,9 +186,9 @@ func (m *Model) ParameterCount() int {
 }
 
 func (m *Model) String() string {
-	state := "untrained"
+	state := cmp.Or(m.origin, "untrained")
 	if m.run != nil {
-		state = fmt.Sprintf("trained for %d steps", m.run.steps())
+		state = strings.TrimPrefix(fmt.Sprintf("%s, trained for %d steps", m.origin, m.run.steps()), ", ")
 	}
 	return fmt.Sprintf("%s: input %s, %d parameters, %s", m.defaults.name, graph.Describe(m.input), m.ParameterCount(), state)
 }

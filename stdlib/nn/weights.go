@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sheen-lab/sheen/stdlib/display"
+	"github.com/sheen-lab/sheen/stdlib/img"
 	"github.com/sheen-lab/sheen/stdlib/internal/fingerprint"
 	"github.com/sheen-lab/sheen/stdlib/internal/ir"
 	"github.com/sheen-lab/sheen/stdlib/internal/spell"
@@ -124,6 +125,15 @@ func (m *Model) Weights(name string) (Array, error) {
 	return Array{slices.Clone(p.shape), contents(p.buffer)}, nil
 }
 
+// WeightShape returns the shape of [Model.Weights], without copying them.
+func (m *Model) WeightShape(name string) ([]int, error) {
+	p, err := m.find(name)
+	if err != nil {
+		return nil, err
+	}
+	return slices.Clone(p.shape), nil
+}
+
 // SetWeights replaces some weights. That ends the model's run, so the next [Train] begins a new one.
 func (m *Model) SetWeights(name string, values []float32) error {
 	p, err := m.find(name)
@@ -139,6 +149,12 @@ func (m *Model) SetWeights(name string, values []float32) error {
 	p.buffer.Write(values)
 	m.run = nil
 	return nil
+}
+
+// SetOrigin notes that the weights were trained elsewhere, on images of a space. The model then shows
+// the origin, such as "pretrained on ImageNet", and refuses images as one trained here would.
+func (m *Model) SetOrigin(origin string, space img.Space) {
+	m.origin, m.space, m.inputSpace = origin, space, &space
 }
 
 func (m *Model) weightDigest() string {

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -23,7 +24,7 @@ func dataCommand() *cobra.Command {
 		Run:   listData,
 	}, &cobra.Command{
 		Use:   "fetch DIR [NAME...]",
-		Short: "Fetch data sets (all, if none is named) or Zenodo records into a folder for SHEEN_DATA",
+		Short: "Fetch data sets (if none is named, all but networks' weights) or Zenodo records into a folder for SHEEN_DATA",
 		Args:  cobra.MinimumNArgs(1),
 		RunE:  interruptible(fetchData),
 	})
@@ -35,10 +36,18 @@ func listData(command *cobra.Command, _ []string) {
 		checksum := "as its record states"
 		if len(set.Files()) > 0 {
 			checksum = "for each file, below"
+		} else if set.Recipe != "" {
+			checksum = "none; the names and shapes of its arrays are checked"
 		}
 		say(command, "%s\n  %s\n  url       %s\n  checksum  %s\n  licence   %s", set.Name, set.Description, set.URL, checksum, set.Licence)
 		for _, file := range set.Files() {
 			say(command, "  file      %s  %s", file.Checksum, file.URL)
+		}
+		for line := range strings.Lines(set.Recipe) {
+			say(command, "  python    %s", strings.TrimSpace(line))
+		}
+		if set.OnRequest && set.Recipe == "" {
+			say(command, "  fetched   only if it is named")
 		}
 	}
 }

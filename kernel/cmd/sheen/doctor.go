@@ -180,12 +180,12 @@ func checkData(context.Context) (string, error) {
 	}
 	var missing []string
 	for _, set := range download.Sets() {
-		if !set.In(dir) {
+		if !set.OnRequest && !set.In(dir) {
 			missing = append(missing, set.Name)
 		}
 	}
 	if len(missing) > 0 {
 		return "", remark(fmt.Sprintf("%s lacks %s; `sheen data fetch` adds what is missing", dir, strings.Join(missing, ", ")))
 	}
-	return dir + " has every data set", nil
+	return dir + " has every data set that is fetched by default", nil
 }

@@ -77,6 +77,7 @@ func TestSmallCommands(t *testing.T) {
 	}
 	t.Chdir(t.TempDir())
 	sheen(t, "data fetch sets unheard-of", 1, "unheard-of")
+	sheen(t, "data list", 0, "only if it is named", "checksum  none", "python    import safetensors")
 }
 
 func TestDoctorSaysHowToMend(t *testing.T) {

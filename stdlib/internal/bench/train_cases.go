@@ -36,6 +36,10 @@ var trainShapes = []trainShape{
 	{"untuned", twins.Spec{Model: "Autoencoder", Size: 72, Channels: 1, Batch: 20, Filters: []int{24, 48, 12}}, 0},
 	{"untuned", twins.Spec{Model: "CNN", Size: 60, Channels: 3, Batch: 50, Filters: []int{13, 37, 6, 101, 22}, Kernels: []int{11, 3, 9, 5, 7}, Pools: []int{1, 3, 4}, Classes: 2}, 0},
 	{"untuned", twins.Spec{Model: "DCGAN", Size: 48, Channels: 3, Batch: 24, Width: 44, Depth: 2, Latent: 100}, 0},
+
+	{"imagenet", twins.Spec{Model: "ResNet18", Size: 224, Channels: 3, Batch: 32}, 0},
+	{"imagenet", twins.Spec{Model: "AlexNet", Size: 224, Channels: 3, Batch: 32}, 0},
+	{"imagenet", twins.Spec{Model: "VGG16", Size: 224, Channels: 3, Batch: 8}, 32},
 }
 
 // A trainCase is what both sides are asked to time.
@@ -51,8 +55,8 @@ type trainCase struct {
 // that it names, only those kinds are run. With "ours" no peer is, and "profile" also writes
 // train.prof, a CPU profile of our side in the last case.
 var trainFacets = [][]string{
-	{"pixelvae", "resnet", "autoencoder", "cnn", "dcgan", "wgangp"},
-	{"small", "paper", "untuned"},
+	{"pixelvae", "resnet", "autoencoder", "cnn", "dcgan", "wgangp", "resnet18", "alexnet", "vgg16"},
+	{"small", "paper", "untuned", "imagenet"},
 	{"step", "inference"},
 	{"float32", "bfloat16"},
 	{"1-core", "2-core"},
@@ -85,7 +89,7 @@ func (r trainRequest) cases() (cases []trainCase) {
 			for _, work := range []string{"step", "inference"} {
 				for cores := 1; cores <= 2; cores++ {
 					words := []string{strings.ToLower(shape.spec.Model), shape.size, work, precision, fmt.Sprint(cores, "-core")}
-					if slices.ContainsFunc(words, func(word string) bool { return !r.allows(word) }) {
+					if shape.size == "imagenet" && work == "step" || slices.ContainsFunc(words, func(word string) bool { return !r.allows(word) }) {
 						continue
 					}
 					name := strings.Join(words, " ")

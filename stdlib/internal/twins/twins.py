@@ -476,6 +476,68 @@ class WGANGP(GAN):
         ]
 
 
+class ImageNet(Twin):
+    """Inference at 224 pixels as in torchvision, which needs an older PyTorch."""
+
+    def __init__(self, spec: Spec, *layers: Any) -> None:
+        super().__init__(spec)
+        self.body = nn.Sequential(*layers)
+        self.register_buffer("mean", torch.tensor([0.485, 0.456, 0.406]).view(3, 1, 1))
+        self.register_buffer("sd", torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1))
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.body((images - self.mean) / self.sd)
+
+
+def normed_conv(m: int, n: int, kernel: int, stride: int) -> Any:
+    conv = nn.Conv2d(m, n, kernel, stride, kernel // 2, bias=False)
+    return nn.Sequential(conv, nn.BatchNorm2d(n))
+
+
+class BasicBlock(nn.Module):  # type: ignore[misc]  # mypy runs without torch
+    def __init__(self, m: int, n: int) -> None:
+        super().__init__()
+        self.first, self.second = normed_conv(m, n, 3, n // m), normed_conv(n, n, 3, 1)
+        self.skip = normed_conv(m, n, 1, 2) if n > m else nn.Identity()
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.second(self.first(x).relu_()).add_(self.skip(x)).relu_()
+
+
+class ResNet18(ImageNet):
+    def __init__(self, spec: Spec) -> None:
+        stem = [normed_conv(3, 64, 7, 2), nn.ReLU(True), nn.MaxPool2d(3, 2, 1)]
+        maps = [64, 64, 64, 128, 128, 256, 256, 512, 512]
+        blocks = [BasicBlock(m, n) for m, n in pairwise(maps)]
+        head = [nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(512, 1000)]
+        super().__init__(spec, *stem, *blocks, *head)
+
+
+def classifier(inputs: int) -> list[Any]:
+    hidden = [nn.Linear(inputs, 4096), nn.ReLU(True), nn.Linear(4096, 4096)]
+    return [nn.Flatten(), *hidden, nn.ReLU(True), nn.Linear(4096, 1000)]
+
+
+class AlexNet(ImageNet):
+    def __init__(self, spec: Spec) -> None:
+        layers = [nn.Conv2d(3, 64, 11, 4, 2), nn.ReLU(True), nn.MaxPool2d(3, 2)]
+        layers += [nn.Conv2d(64, 192, 5, 1, 2), nn.ReLU(True), nn.MaxPool2d(3, 2)]
+        for m, n in pairwise([192, 384, 256, 256]):
+            layers += [nn.Conv2d(m, n, 3, 1, 1), nn.ReLU(True)]
+        super().__init__(spec, *layers, nn.MaxPool2d(3, 2), *classifier(256 * 36))
+
+
+class VGG16(ImageNet):
+    def __init__(self, spec: Spec) -> None:
+        layers, m = [], 3
+        for n, count in (64, 2), (128, 2), (256, 3), (512, 3), (512, 3):
+            for _ in range(count):
+                layers += [nn.Conv2d(m, n, 3, 1, 1), nn.ReLU(True)]
+                m = n
+            layers.append(nn.MaxPool2d(2))
+        super().__init__(spec, *layers, *classifier(512 * 49))
+
+
 def build(spec: Spec) -> Twin:
     kinds: list[Callable[[Spec], Twin]] = [
         PixelVAE,
@@ -484,5 +546,8 @@ def build(spec: Spec) -> Twin:
         Autoencoder,
         DCGAN,
         WGANGP,
+        ResNet18,
+        AlexNet,
+        VGG16,
     ]
     return {kind.__name__: kind for kind in kinds}[spec.model](spec)
