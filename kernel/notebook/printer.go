@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/sheen-lab/sheen/kernel/cell"
+	"github.com/sheen-lab/sheen/stdlib/display"
 )
 
 type printer struct {
@@ -18,7 +19,8 @@ type printer struct {
 }
 
 // Print returns a Sink that writes the plain-text form of each output. A display that is
-// updated is printed when it appears, and again as it stands when the cell ends.
+// updated is printed when it appears, and again as it stands when the cell ends. Help,
+// progress bars and status lines go to stderr.
 func Print(stdout, stderr io.Writer) Sink { return &printer{stdout: stdout, stderr: stderr} }
 
 func (p *printer) Begin(Cell, int) {}
@@ -42,7 +44,13 @@ func (p *printer) Output(output cell.Output) (err error) {
 }
 
 func (p *printer) show(output cell.Output) error {
-	_, err := fmt.Fprintln(p.stdout, strings.TrimSuffix(output.Content.Text(), "\n"))
+	to := p.stdout
+	if output.DisplayID != "" && output.Content.Text() == "" { // a place that is still empty takes no line
+		return nil
+	} else if output.Kind == cell.Help || strings.HasPrefix(output.DisplayID, display.StatusPrefix) {
+		to = p.stderr
+	}
+	_, err := fmt.Fprintln(to, strings.TrimSuffix(output.Content.Text(), "\n"))
 	return err
 }
 

@@ -59,8 +59,10 @@ func currentSink() Sink {
 
 type terminal struct{}
 
-func (terminal) Show(content Content, _ string) {
-	_, _ = fmt.Fprintln(os.Stdout, strings.TrimSuffix(content.Text(), "\n"))
+func (terminal) Show(content Content, id string) {
+	if content.Text() != "" || id == "" { // a place that is still empty takes no line
+		_, _ = fmt.Fprintln(os.Stdout, strings.TrimSuffix(content.Text(), "\n"))
+	}
 }
 
 func (t terminal) Update(content Content, id string) { t.Show(content, id) }

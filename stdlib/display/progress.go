@@ -71,7 +71,7 @@ func Seconds(seconds float64) string {
 }
 
 func startProgress(label string, total int64, amount func(int64) string) *Progress {
-	p := &Progress{label: label, total: total, amount: amount, sink: rewritingSink(), id: rand.Text(), drawn: time.Now(), began: time.Now()}
+	p := &Progress{label: label, total: total, amount: amount, sink: rewritingSink(), id: StatusPrefix + rand.Text(), drawn: time.Now(), began: time.Now()}
 	p.sink.Show(p.content(), p.id)
 	return p
 }

@@ -10,6 +10,10 @@ import (
 // InNotebook reports whether pictures can be shown, and replaced in place.
 func InNotebook() bool { return currentSink() != terminal{} }
 
+// StatusPrefix begins the id under which a [Sink] gets a status line or a progress bar, neither of
+// which is a result.
+const StatusPrefix = "status-"
+
 // A Status is a line of text that is rewritten in place. Outside a notebook it goes to standard
 // error, and only if that is a terminal.
 type Status struct {
@@ -19,7 +23,7 @@ type Status struct {
 
 // NewStatus shows a line.
 func NewStatus(text string) *Status {
-	s := &Status{rewritingSink(), rand.Text()}
+	s := &Status{rewritingSink(), StatusPrefix + rand.Text()}
 	s.sink.Show(Text(text), s.id)
 	return s
 }

@@ -23,6 +23,8 @@ type host struct {
 	receivers map[string]func(display.WidgetEvent)
 	shown     []display.Content
 	frames    []string
+	// stops is how many more calls are ended by a cell.
+	stops int
 }
 
 func newHost(t *testing.T) *host {
@@ -73,6 +75,10 @@ func (h *host) Call(body func(context.Context)) []display.Content {
 
 func (h *host) CallBack(unwanted context.Context, body func(context.Context)) ([]display.Content, error) {
 	body(unwanted)
+	if h.stops > 0 {
+		h.stops--
+		return nil, display.ErrCellBegan
+	}
 	return nil, nil
 }
 

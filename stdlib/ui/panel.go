@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -24,7 +25,7 @@ var living struct {
 
 // A panel is one showing of some controls, with the picture that their function makes.
 type panel struct {
-	host     display.Host // nil outside a notebook
+	host     display.Host
 	controls []Control
 	function *function // nil if a control shows by itself
 	id       string    // of the box that holds the rest
@@ -43,7 +44,7 @@ type panel struct {
 }
 
 func newPanel(controls []Control, f *function) *panel {
-	p := &panel{host: display.CurrentHost(), controls: slices.Clone(controls), function: f, id: rand.Text()}
+	p := &panel{host: cmp.Or[display.Host](display.CurrentHost(), noHost{}), controls: slices.Clone(controls), function: f, id: rand.Text()}
 	p.life, p.end = context.WithCancel(context.Background())
 	return p
 }
@@ -56,10 +57,6 @@ func (p *panel) open() display.Content {
 		if values = append(values, c.String()); !isButton(c) {
 			width = max(width, utf8.RuneCountInString(c.shared().name))
 		}
-	}
-	text := strings.Join(values, ", ")
-	if p.host == nil {
-		return display.Text(text)
 	}
 	p.showing.Lock()
 	defer p.showing.Unlock()
@@ -85,7 +82,7 @@ func (p *panel) open() display.Content {
 			p.openMirror()
 		}
 	})
-	content := display.Text("Controls, at first: " + text)
+	content := display.Text("Controls, at first: " + strings.Join(values, ", "))
 	content.Data[display.WidgetView] = state{"version_major": 2, "version_minor": 0, "model_id": p.id}
 	return content
 }
@@ -101,11 +98,10 @@ func (p *panel) openLayout(attributes state) string {
 	return reference(p.openPart(baseModule.model("Layout", attributes), nil))
 }
 
-// show puts the controls and the first picture under the cell.
+func (p *panel) showControls() { _ = display.Show(p.open()) } // content always shows
+
+// show puts the first picture under the controls.
 func (p *panel) show(first display.Content) (err error) {
-	if err := display.Show(p.open()); err != nil {
-		return err
-	}
 	defer p.start()
 	p.showing.Lock()
 	defer p.showing.Unlock()
@@ -116,9 +112,6 @@ func (p *panel) show(first display.Content) (err error) {
 
 // start makes the panel follow its controls.
 func (p *panel) start() {
-	if p.host == nil {
-		return
-	}
 	for _, c := range p.controls {
 		c.shared().attach(p)
 	}

@@ -74,12 +74,7 @@ func (s *schedule) begin(cancel func()) {
 // callNow calls the function as part of the running cell.
 func (p *panel) callNow() (pieces []display.Content, err error) {
 	var results []display.Content
-	body := func(ctx context.Context) { results, err = p.function.call(ctx, nil) }
-	if p.host == nil {
-		body(context.Background())
-	} else {
-		pieces = p.host.Call(body)
-	}
+	pieces = p.host.Call(func(ctx context.Context) { results, err = p.function.call(ctx, nil) })
 	return append(pieces, results...), err
 }
 
@@ -138,6 +133,7 @@ func (p *panel) callBack(clicked *ButtonControl) {
 			returned <- outcome{results, err}
 		})
 		if unwanted.Err() != nil {
+			p.owe(nil) // a second attempt may have taken up the change that ended it
 			return
 		}
 		if errors.Is(err, display.ErrCellBegan) && clicked == nil && attempt < attempts {

@@ -24,7 +24,7 @@ import (
 //
 // Values that change faster than f can follow are skipped, but never the last. Calls and cells take
 // turns, so f may use the notebook's variables freely: it waits for a running cell, and is stopped
-// if it keeps one waiting. Outside a notebook, the first result is printed.
+// if it keeps one waiting. Outside a notebook, only code can move a control, and each result is printed.
 func Interact(f any, controls ...Control) error {
 	for i, c := range controls {
 		if c == nil || reflect.ValueOf(c).IsNil() {
@@ -36,12 +36,19 @@ func Interact(f any, controls ...Control) error {
 		return fmt.Errorf("ui: %w", err)
 	}
 	p := newPanel(controls, tied)
+	_, unheld := p.host.(noHost)
+	if unheld { // what f prints cannot be held back until they are shown
+		p.showControls()
+	}
 	pieces, err := p.callNow()
 	if err != nil {
 		if len(pieces) > 0 {
 			_ = display.Show(joined(pieces)) // content always shows
 		}
 		return err
+	}
+	if !unheld {
+		p.showControls()
 	}
 	return p.show(joined(pieces))
 }

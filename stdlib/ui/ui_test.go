@@ -21,11 +21,12 @@ func ExampleInteract() {
 	if err := ui.Interact(weber, luminance, ui.Menu("background", 50, 25)); err != nil {
 		fmt.Println(err)
 	}
-	fmt.Println(luminance.Value())
+	fmt.Println(luminance.At(100).Value())
 	// Output:
-	// luminance = 75, background = 50
+	// Controls, at first: luminance = 75, background = 50
 	// 0.5
-	// 75
+	// 1
+	// 100
 }
 
 func TestMismatchesAreExplained(t *testing.T) {
@@ -93,6 +94,24 @@ func TestDragSkipsFramesAndEndsOnTheLast(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestLastValueIsDrawnThoughACellIntervenes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := newHost(t)
+		interact(t, func(level int) int {
+			time.Sleep(200 * time.Millisecond)
+			return level
+		}, ui.IntSlider("level", 0, 9))
+		h.stops = 1
+		h.set("IntSlider", "value", 1.0)
+		time.Sleep(100 * time.Millisecond)
+		h.set("IntSlider", "value", 2.0)
+		time.Sleep(time.Minute)
+		if frames := h.drawn(); fmt.Sprint(frames) != "[2]" {
+			t.Errorf("drew %q", frames)
+		}
+	})
 }
 
 func TestEveryClickCounts(t *testing.T) {
