@@ -38,6 +38,7 @@ step_tools() {
 	[[ -n ${SHEEN_CI_PEERS:-} ]] || conda_environment "$peers" .ci/environment.yml
 	conda_environment "$cuda" .ci/cuda.yml
 	debian_packages npm npm
+	debian_packages c++ g++
 	if [[ ! -e $web/ready ]]; then
 		mkdir -p "$web"
 		cp .ci/web/package*.json "$web"

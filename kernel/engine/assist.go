@@ -31,6 +31,7 @@ type assistant struct {
 func (e *Engine) publish(columns assist.Columns) {
 	e.assistant.notebook.Store(&assist.Notebook{
 		Catalog: e.catalog.Fork(e.assistant.importer), World: e.world, Columns: columns,
+		Lab:  e.modules.LabModule,
 		Code: func(file string) string { return e.source(file).Code },
 		Origin: func(variable string) token.Position {
 			found, _ := e.assistant.origins.Load(variable)
@@ -38,7 +39,7 @@ func (e *Engine) publish(columns assist.Columns) {
 			return at
 		},
 		Manual: func(path string) manual.Package {
-			documented, _ := manual.Read(e.config.Kit.Dir, path) // without it there is still the signature
+			documented, _ := e.modules.Manual(path) // without it there is still the signature
 			return documented
 		},
 	})

@@ -17,6 +17,11 @@ const callbackGrace = 750 * time.Millisecond
 func (e *Engine) CallBack(ctx context.Context, body func(context.Context)) error {
 	run := control.NewRun(e.reportLate)
 	defer run.Finish()
+	finish, err := e.stdin.Serve(nil, run.Stopped()) // a read that was left waiting would take a later cell's line
+	if err != nil {
+		return err
+	}
+	defer finish()
 	spare := context.AfterFunc(ctx, func() {
 		run.Cancel()
 		time.AfterFunc(callbackGrace, run.Interrupt)

@@ -8,6 +8,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"reflect"
 	"runtime/debug"
@@ -83,6 +84,9 @@ func New(config Config) (*Engine, error) {
 		return nil, err
 	}
 	config.Kit.Additions = filepath.Join(config.Dir, "additions")
+	if err := os.RemoveAll(config.Kit.Additions); err != nil { // those of a process that crashed
+		return nil, err
+	}
 	e := &Engine{
 		config: config, catalog: scope.NewCatalog(packages, config.Kit.Importer()), loader: loader.New(config.Kit, packages, config.Dir),
 		slots: codegen.NewSlots(), world: scope.NewWorld(),

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"errors"
 	"fmt"
 	"go/ast"
 	"go/token"
@@ -79,32 +78,21 @@ func (e *Engine) functionAt(at token.Position) string {
 }
 
 func (e *Engine) timeit(current *execution, step magic.Step) *cell.Failure {
-	stopwatch, err := timing.NewStopwatch(step.Text)
-	if err == nil && (len(step.Body) != 1 || step.Body[0].Name != magic.Go || len(step.Body[0].Go.Statements) == 0) {
-		err = errors.New("%timeit needs statements of Go, and takes no commands or magics")
-	}
+	trial, err := timing.NewTrial(step, lineOf(current.request.Code, step.Start))
 	if err != nil {
 		return e.describeStep(current, step, err)
 	}
-	parsed, setup := step.Body[0].Go, &source.Cell{Quiet: true}
-	if step.Whole { // as in IPython, what shares the magic's line prepares for the rest
-		prefix := strings.TrimSuffix(source.Directive(lineOf(current.request.Code, step.Start)), "1*/")
-		for len(parsed.Statements) > 1 && strings.HasPrefix(parsed.Statements[0], prefix) {
-			setup.Statements, parsed.Statements = append(setup.Statements, parsed.Statements[0]), parsed.Statements[1:]
-		}
-	}
-	setup.Imports, setup.Decls, parsed.Imports, parsed.Decls = parsed.Imports, parsed.Decls, nil, nil
-	if failure := e.runGo(current, setup); failure != nil {
+	if failure := e.runGo(current, trial.Setup); failure != nil {
 		return failure
 	}
-	change, err := e.catalog.Apply(e.world, parsed)
+	change, err := e.catalog.Apply(e.world, trial.Timed)
 	if err != nil {
 		return e.describe(err)
 	}
-	bridge.Laps = stopwatch.Laps
-	failure := e.runGo(current, &source.Cell{Statements: []string{timedLoop(change.Run, parsed.Statements)}})
+	bridge.Laps = trial.Laps
+	failure := e.runGo(current, &source.Cell{Statements: []string{timedLoop(change.Run, trial.Timed.Statements)}})
 	if failure == nil {
-		fmt.Println(stopwatch)
+		fmt.Println(trial.Stopwatch)
 	}
 	return failure
 }

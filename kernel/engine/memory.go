@@ -63,7 +63,8 @@ func (e *Engine) Restore(memory Memory) error {
 	}
 	for _, imported := range memory.Modules {
 		if err := e.importModule(context.Background(), imported); err != nil {
-			return err
+			fmt.Fprintf(os.Stderr, "Note: import %q again, and then run the cells that use it, since it could not be restored: %v\n", imported.Path, err)
+			memory.Declarations.Drop(imported.Path)
 		}
 	}
 	change, err := e.catalog.Restore(memory.Declarations)

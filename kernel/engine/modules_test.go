@@ -99,6 +99,11 @@ func TestImportOwnPackage(t *testing.T) {
 		l.run("var early any = map[int8][]uint16{}\nvar text any = new(strings.Reader)\nbyter := text.(interface{ UnreadByte() error; Size() int64 })")
 		l.prints("import \"mylab/stimuli\"\nfmt.Println(stimuli.Weber(75, 50), stimuli.Instructions)", "first\nunits\nstimuli\n0.5 Look.\n\n")
 		l.said(cell.Display, "Building mylab/stimuli")
+		if help := l.Inspect("stimuli.Weber(", 14, false); !strings.HasSuffix(help, "float64\n\nWeber is a contrast.") {
+			t.Errorf("the help is %q", help)
+		}
+		l.completes(`import "myl‸`, "mylab")
+		l.completes(`import "mylab/internal/u‸"`, "mylab/internal/units")
 		l.shows(`stimuli.Trials().Col("gloss").Floats()`, "[0.25 0.75]")
 		l.prints("_, same := stimuli.Grid.(map[int8][]uint16)\n_, isReader := stimuli.Source.(*strings.Reader)\n"+
 			"fmt.Println(same, reflect.TypeOf(early) == reflect.TypeOf(stimuli.Grid), isReader)", "true true true\n")
@@ -144,7 +149,23 @@ func TestImportsReturnAfterACrash(t *testing.T) {
 	l := openLab(t, "own")
 	l.run("import \"mylab/internal/units\"\nfunc scale() float64 { return units.Scale }")
 	l.fails("var mu sync.Mutex\nmu.Unlock()", "Crash")
-	l.shows("scale() + units.Scale", "2")
+	l.shows("func one() int { return 1 }\ntype scaled [units.Most]int\nfunc twice(s scaled) float64 { return 2 * scale() }\nscale() + units.Scale", "2")
+
+	const name = "internal/units/units.go"
+	original := l.read(name)
+	l.write(name, original+"func (")
+	l.fails("var mu sync.Mutex\nmu.Unlock()", "Crash")
+	l.shows("one()", "1")
+	l.said(cell.Stderr, `import "mylab/internal/units" again`)
+	l.write(name, original)
+	l.shows("import \"mylab/internal/units\"\nfunc scale() float64 { return units.Scale }\nscale()", "1")
+}
+
+func TestImportCXX(t *testing.T) {
+	bothLinks(t, func(t *testing.T) {
+		l := openLab(t, "own")
+		l.prints("import \"mylab/native/plus\"\nfor range 2 { plus.Greet(); fmt.Print(1) }", "C++!1C++!1")
+	})
 }
 
 func TestImportFaults(t *testing.T) {

@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -124,6 +125,28 @@ ui.Interact(func(own context.Context, level int) string {
 	}
 	if got := n.text(cell.Update); strings.Contains(got, "frame 1") {
 		t.Errorf("a stale frame was shown: %q", got)
+	}
+}
+
+func TestCallbackTakesNoLineOfACell(t *testing.T) {
+	t.Parallel()
+	n := open(t)
+	move := n.interact("var word string\nui.Interact(func(level int) (err error) {\n\tif level > 0 {\n\t\t_, err = fmt.Scan(&word)\n\t}\n\treturn err\n}, ui.IntSlider(\"level\", 0, 9))")
+	n.run("")
+	move(1)
+	n.await(cell.Update, "cannot prompt for it\nEOF")
+	n.input = func(context.Context) (string, error) { return "typed", nil }
+	n.shows("fmt.Scan(&word)\nword", `"typed"`)
+}
+
+func TestCallbackLeftBehindIsPointedOut(t *testing.T) {
+	t.Parallel()
+	n := open(t)
+	n.interact("const size = 1\ngain := 1\nui.Interact(func(level int) int { return level * size * gain }, ui.IntSlider(\"level\", 0, 9))")
+	for code, name := range map[string]string{"const size = 2": "size", "gain := 0.5": "gain"} {
+		if n.run(code); !strings.Contains(n.text(cell.Stderr), "line 3: a closure or goroutine that was made here goes on using the earlier "+name) {
+			t.Errorf("after %s, the note is %q", code, n.text(cell.Stderr))
+		}
 	}
 }
 

@@ -96,6 +96,25 @@ func TestReadsAsWritten(t *testing.T) {
 	}
 }
 
+func TestTimedCodeRuns(t *testing.T) {
+	result, err := exported(t, notebook.New("xs, n := []int{2, 1}, 0\n%timeit slices.Sort(xs) // in place\n%timeit -n 2 -r 3 n++",
+		"%%timeit -n1 -r1 step := 10\nunused := n\nn += step\nstrconv.Atoi(\"1\")\nlen(xs)", "fmt.Println(xs, n)"))
+	check(t, err)
+	programs := &bundle{dir: t.TempDir()}
+	programs.add(t, "timed", result)
+	programs.build(t)
+	if got, complaints, err := programs.run(t, "timed"); got != "[1 2] 16\n" {
+		t.Errorf("printed %s%s%v\n%s", got, complaints, err, result.Program)
+	}
+}
+
+func TestRefusesAnExitThatTheNotebookSurvives(t *testing.T) {
+	_, err := exported(t, parseBook("-- cell --\nfunc quit() { log.Fatal() }\n-- cell raises-exception --\nquit()"))
+	if !strings.Contains(fmt.Sprint(err), "cell 2, line 1: this cell is allowed to fail") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	for want, cells := range map[string][]string{
 		"cell 2, line 2: undefined: trails; did you mean trials?": {"trials := 1", "\ntrails"},

@@ -23,7 +23,9 @@ type facts struct {
 	asked, promoted map[string]token.Position
 	// polls says that it looks at ctx itself, and updates that it changes a live display.
 	polls, updates bool
-	included       map[*facts]bool
+	// exits says that it may end the program, as os.Exit does.
+	exits    bool
+	included map[*facts]bool
 }
 
 func newFacts() *facts {
@@ -135,6 +137,7 @@ func (c *copier) observe(node ast.Node, stack []ast.Node) {
 var (
 	namesVerb  = regexp.MustCompile(`%[-+ \d.*\[\]]*(T|#[-+ \d.]*v)`)
 	fieldsVerb = regexp.MustCompile(`%\+[\d.]*v`)
+	exiting    = regexp.MustCompile(`^((os|syscall)\.Exit|(log|\(\*log\.Logger\))\.Fatal.*)$`)
 	// These packages only keep values, or call the methods that their parameters' types name.
 	blind = regexp.MustCompile(`^(sync|sync/atomic|container/.*|slices|maps|sort|cmp|context|runtime|` + scope.BridgePath + `)$`)
 	// Libraries look for these methods in any value.
@@ -148,6 +151,7 @@ func (c *copier) observeCall(call *ast.CallExpr) {
 		path := function.Pkg().Path()
 		library, seen.formatted, seen.names = true, (path == "fmt" || path == "log") && !strings.Contains(function.Name(), "can"), path == "reflect"
 		seen.fields = !seen.formatted
+		c.facts.exits = c.facts.exits || exiting.MatchString(function.FullName())
 	}
 	for _, argument := range call.Args {
 		if value := c.Info.Types[argument].Value; value != nil && value.Kind() == constant.String {
@@ -180,7 +184,7 @@ func (ran *facts) include(statements *facts) (did facts) {
 	reached, queue := map[*facts]bool{statements: true}, []*facts{statements}
 	for ; len(queue) > 0; queue = queue[1:] {
 		next := queue[0]
-		did.polls, did.updates = did.polls || next.polls, did.updates || next.updates
+		did.polls, did.updates, did.exits = did.polls || next.polls, did.updates || next.updates, did.exits || next.exits
 		if next == statements || !ran.included[next] {
 			ran.included[next], ran.sights = true, append(ran.sights, next.sights...)
 			maps.Copy(ran.types, next.types)

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,6 +18,17 @@ import (
 	"github.com/sheen-lab/sheen/kernel/export/order"
 	"github.com/sheen-lab/sheen/kernel/kit"
 )
+
+// unbuffered does for a program what the worker does for cells.
+const unbuffered = `
+/*
+#include <stdio.h>
+
+// Go exits without flushing what C has printed.
+__attribute__((constructor)) static void unbuffer(void) { setvbuf(stdout, NULL, _IONBF, 0); }
+*/
+import "C"
+`
 
 // Serve answers one order, in the notebook's folder.
 func Serve(in io.Reader, out io.Writer) error {
@@ -52,6 +64,9 @@ func carryOut(ctx context.Context, wanted order.Order, dir string) (result order
 	})
 	if err != nil {
 		return result, err
+	}
+	if importer.HasC() {
+		program = bytes.Replace(program, []byte("package main\n"), []byte("package main\n"+unbuffered), 1)
 	}
 	result.Program = fmt.Appendf(nil, "// This program was exported from the notebook %q.\n%s", wanted.Name, program)
 	result.GoMod, result.GoSum, err = importer.Module(programName(wanted.Name))

@@ -15,8 +15,8 @@ import (
 	"github.com/sheen-lab/sheen/kernel/notebook"
 )
 
-// progress matches the bars, status lines and learning curves that libraries show only in a notebook.
-var progress = regexp.MustCompile(`(?m)^(.*\[[#.]{20}\]|\w+: epoch |Figure\. loss against epoch).*\n`)
+// curves matches what training draws only in a notebook.
+var curves = regexp.MustCompile(`(?m)^Figure\. loss against epoch.*\n`)
 
 func TestShippedNotebooks(t *testing.T) {
 	programs, books := &bundle{dir: t.TempDir()}, map[string]*notebook.Notebook{}
@@ -51,7 +51,7 @@ func TestShippedNotebooks(t *testing.T) {
 		check(t, err)
 		t.Setenv("SHEEN_CACHE", t.TempDir())
 		got, complaints, err := programs.run(t, name)
-		if want = progress.ReplaceAllString(want, ""); err != nil || got != want {
+		if want = curves.ReplaceAllString(want, ""); err != nil || got != want {
 			t.Errorf("%s printed\n%s%s%v\nwant\n%s", name, got, complaints, err, want)
 		}
 	}
@@ -63,7 +63,9 @@ func TestFolderWithTheLabsPackage(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(lab, "go.mod"), []byte("module lab.example/gloss\n\ngo 1.24\n"), 0o600))
 	check(t, os.WriteFile(filepath.Join(lab, "internal/units/units.go"),
 		[]byte("package units\nimport \"os\"\nfunc init() { os.Mkdir(\"ran\", 0o700) }\nfunc Nits(x int) int { return 3 * x }"), 0o600))
-	book := notebook.New("import \"lab.example/gloss/internal/units\"\nos.Mkdir(\"cell\", 0o700)", "units.Nits(2)")
+	check(t, os.WriteFile(filepath.Join(lab, "internal/units/say.go"),
+		[]byte("package units\n// #include <stdio.h>\nimport \"C\"\nfunc Say() { C.putchar('C') }"), 0o600))
+	book := notebook.New("import \"lab.example/gloss/internal/units\"\nos.Mkdir(\"cell\", 0o700)", "units.Say()\nunits.Nits(2)")
 	result, err := order.Place(t.Context(), kittest.Kit(t), filepath.Join(lab, "Déjà vu.ipynb"), book.ForExport(), io.Discard)
 	check(t, err)
 	if entries, _ := os.ReadDir(lab); len(entries) != 2 {
@@ -74,7 +76,7 @@ func TestFolderWithTheLabsPackage(t *testing.T) {
 	}
 	out := filepath.Join(t.TempDir(), "new folder")
 	check(t, result.Save(out))
-	if got := goCommand(t, out, "run", "-trimpath", "."); got != "6\n" {
+	if got := goCommand(t, out, "run", "-trimpath", "."); got != "C6\n" {
 		t.Errorf("printed %q", got)
 	}
 	check(t, result.Save(out))

@@ -10,6 +10,7 @@ import (
 	"github.com/sheen-lab/sheen/kernel/engine/scope"
 	"github.com/sheen-lab/sheen/kernel/engine/shell"
 	"github.com/sheen-lab/sheen/kernel/engine/source"
+	"github.com/sheen-lab/sheen/kernel/engine/timing"
 	"github.com/sheen-lab/sheen/kernel/magic"
 )
 
@@ -47,20 +48,32 @@ func (x *exporter) addSteps(into *block, steps []magic.Step, page *layout, last 
 	return nil
 }
 
-// addTimeit keeps what the kernel does once, and leaves what it times as a comment.
+// addTimeit runs what the kernel times, since later cells may need what that does.
 func (x *exporter) addTimeit(into *block, step magic.Step, page *layout) error {
 	page.commentsBefore(step.End)
-	into.say(comment(x.cell.Source[step.Start:step.End]))
-	if len(step.Body) != 1 || step.Body[0].Name != magic.Go {
-		return nil
-	}
-	once, timed := *step.Body[0].Go, step.Body[0].Go.Statements
 	at := source.PositionOf(x.cell.Source, step.Start)
-	once.Statements, once.Quiet = nil, true
-	for step.Whole && len(timed) > 1 && strings.HasPrefix(timed[0], fmt.Sprintf("/*line %s:%d:", at.Filename, at.Line)) {
-		once.Statements, timed = append(once.Statements, timed[0]), timed[1:]
+	trial, err := timing.NewTrial(step, at)
+	if err != nil {
+		return compileError{refusal(at, "%v", err)}
 	}
-	return x.addGo(into, &once, page.until(step.End))
+	into.say(comment("%timeit " + step.Text))
+	if err := x.addGo(into, trial.Setup, page.until(step.End)); err != nil {
+		return err
+	}
+	change, err := x.catalog.Apply(x.world, trial.Timed)
+	if err != nil {
+		return compileError{err}
+	}
+	loop := fmt.Sprintf("%sfor range %d {\n", source.Directive(at), trial.Planned())
+	for i, text := range trial.Timed.Statements {
+		if statement, ok := change.Run.Statements[i].(*ast.ExprStmt); ok && !change.Run.DropsError(statement) {
+			if results := len(change.Run.Results(statement.X)); results > 0 {
+				loop += strings.Repeat("_, ", results-1) + "_ = "
+			}
+		}
+		loop += text + "\n"
+	}
+	return x.addGo(into, &source.Cell{Statements: []string{loop + "}"}}, page.until(step.End))
 }
 
 // command translates a step that takes no code.
@@ -177,6 +190,10 @@ func (x *exporter) addStatements(cell *block, before *scope.World, change *scope
 		}
 	}
 	did := x.ran.include(run.facts)
+	if did.exits && x.cell.MayFail {
+		return refusal(change.Run.Fset.Position(change.Run.Statements[0].Pos()), "this cell is allowed to fail, and may call os.Exit or "+
+			"log.Fatal, after which a program cannot go on; panic instead")
+	}
 	if did.updates {
 		cell.say(x.helper("showUpdates") + "()")
 	}

@@ -78,7 +78,7 @@ func Build(ctx context.Context, moduleDir, dir string, progress Progress) (Kit, 
 	if err := k.copyTools(ctx, moduleDir); err != nil {
 		return Kit{}, err
 	}
-	if err := manual.Gather(Go(ctx, moduleDir), bound, dir); err != nil {
+	if err := k.writeManual(ctx, moduleDir, bound); err != nil {
 		return Kit{}, err
 	}
 	progress("Linking the kernel", 0, 0)
@@ -235,4 +235,19 @@ func copyFile(from, to string, mode os.FileMode) error {
 		return err
 	}
 	return target.Close()
+}
+
+// writeManual includes our internal packages, whose types the libraries pass on.
+func (k Kit) writeManual(ctx context.Context, moduleDir string, bound []string) error {
+	listed, err := List(ctx, moduleDir, nil, append([]string{"-deps", "builtin", "unsafe"}, bound...)...)
+	if err != nil {
+		return err
+	}
+	var sources []manual.Source
+	for _, p := range listed {
+		if !p.DepOnly || symbols.Ours(p.ImportPath) {
+			sources = append(sources, p.Source())
+		}
+	}
+	return manual.Gather(sources, moduleDir, k.Dir)
 }

@@ -18,6 +18,8 @@ type Kit struct {
 	Dir string
 	// Additions, unless it is "", is a private folder for the archives that one process has added.
 	Additions string
+	// LinksCXX says that some of those have C++ in them, which its own compiler has to link.
+	LinksCXX bool
 }
 
 // A Package is one archive of a kit.
@@ -27,6 +29,8 @@ type Package struct {
 	Bound bool
 	// Module is the module's path, then its version or what replaces it. The standard library has none.
 	Module string `json:",omitempty"`
+	// C and CXX say that it has code in C, and in C++.
+	C, CXX bool `json:"-"`
 }
 
 // Published returns the package's module, if that is a published version of it.

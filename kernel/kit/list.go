@@ -12,6 +12,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/sheen-lab/sheen/kernel/manual"
 )
 
 // Listed is a package as `go list` describes it.
@@ -23,6 +25,7 @@ type Listed struct {
 	Error                         *struct{ Pos, Err string }
 
 	GoFiles, CgoFiles, CFiles, CXXFiles, MFiles, HFiles, FFiles, SFiles, SysoFiles, EmbedFiles []string
+	TestGoFiles, XTestGoFiles                                                                  []string
 }
 
 // ListedModule is the module of a package outside the standard library.
@@ -38,6 +41,11 @@ func (p Listed) Files() []string {
 	return slices.Compact(files) // a package may embed its own source
 }
 
+// Source returns the files that document the package.
+func (p Listed) Source() manual.Source {
+	return manual.Source{Path: p.ImportPath, Dir: p.Dir, Files: slices.Concat(p.GoFiles, p.CgoFiles, p.XTestGoFiles, p.TestGoFiles)}
+}
+
 // Editable reports whether the package comes from a folder, and not from a published version.
 func (p Listed) Editable() bool {
 	return p.Module != nil && cmp.Or(p.Module.Replace, p.Module).Version == ""
@@ -45,7 +53,7 @@ func (p Listed) Editable() bool {
 
 // Package returns what a kit records of the package.
 func (p Listed) Package() Package {
-	recorded := Package{Path: p.ImportPath, Name: p.Name}
+	recorded := Package{Path: p.ImportPath, Name: p.Name, C: len(p.CgoFiles) > 0, CXX: len(p.CXXFiles) > 0}
 	switch m := p.Module; {
 	case m == nil:
 	case m.Replace == nil:

@@ -15,7 +15,11 @@ import (
 )
 
 // A cell may change the environment, and the next must still compile.
-var startEnvironment, startCompiler = os.Environ(), compiler()
+var (
+	startEnvironment = os.Environ()
+	startCompiler    = compiler()
+	startCXXCompiler = cmp.Or(strings.TrimSpace(os.Getenv("CXX")), "c++")
+)
 
 // A ToolError is what the compiler or linker printed when it failed.
 type ToolError struct{ Tool, Output string }
@@ -30,7 +34,11 @@ func (k Kit) Compile(ctx context.Context, dir, source, object string, flags ...s
 
 // Link links an object in dir, which holds a file named importcfg.
 func (k Kit) Link(ctx context.Context, dir, object, output string, flags ...string) error {
-	flags = append(flags, "-w", "-importcfg", "importcfg", "-extld", startCompiler, "-o", output, object)
+	external := startCompiler
+	if k.LinksCXX {
+		external = startCXXCompiler
+	}
+	flags = append(flags, "-w", "-importcfg", "importcfg", "-extld", external, "-o", output, object)
 	return runWithC(ctx, dir, k.tool("link"), flags...)
 }
 

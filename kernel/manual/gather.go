@@ -5,55 +5,46 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 
 	"github.com/sheen-lab/sheen/kernel/engine/source"
-	"github.com/sheen-lab/sheen/stdlib/symbols"
 	"golang.org/x/sync/errgroup"
 )
 
-// listed is a package as `go list` describes it.
-type listed struct {
-	ImportPath, Dir                              string
-	GoFiles, CgoFiles, TestGoFiles, XTestGoFiles []string
-	DepOnly                                      bool
+// A Source is the Go files of a package, those of its tests included.
+type Source struct {
+	Path, Dir string
+	Files     []string
 }
 
-// Gather writes the manual of some packages into a folder. goCommand is a go command without
-// arguments, set up for the module that has them.
-func Gather(goCommand *exec.Cmd, paths []string, dir string) error {
-	packages, err := list(goCommand, paths)
-	if err != nil {
-		return err
-	}
+// Gather writes the manual of some packages into a folder, with further examples from the docs of
+// the module in moduleDir.
+func Gather(packages []Source, moduleDir, dir string) error {
 	documented := make([]Package, len(packages))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, p := range packages {
 		group.Go(func() (err error) {
-			documented[i], err = p.document()
+			documented[i], err = p.Document()
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	if err := addPages(goCommand.Dir, packages, documented); err != nil {
+	if err := addPages(moduleDir, packages, documented); err != nil {
 		return err
 	}
 	var file bytes.Buffer
 	archive := zip.NewWriter(&file)
 	for i, p := range packages {
-		entry, err := archive.Create(p.ImportPath + ".json")
+		entry, err := archive.Create(p.Path + ".json")
 		if err != nil {
 			return err
 		}
@@ -67,28 +58,6 @@ func Gather(goCommand *exec.Cmd, paths []string, dir string) error {
 	return os.WriteFile(filepath.Join(dir, fileName), file.Bytes(), 0o644)
 }
 
-// list includes our internal packages, whose types the libraries pass on.
-func list(command *exec.Cmd, paths []string) (packages []listed, err error) {
-	command.Args = slices.Concat(command.Args, []string{"list", "-deps",
-		"-json=ImportPath,Dir,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,DepOnly", "builtin", "unsafe"}, paths)
-	var complaints bytes.Buffer
-	command.Stderr = &complaints
-	output, err := command.Output()
-	if err != nil {
-		return nil, fmt.Errorf("go list: %w\n%s", err, &complaints)
-	}
-	for decoder := json.NewDecoder(bytes.NewReader(output)); decoder.More(); {
-		var p listed
-		if err := decoder.Decode(&p); err != nil {
-			return nil, err
-		}
-		if !p.DepOnly || symbols.Ours(p.ImportPath) {
-			packages = append(packages, p)
-		}
-	}
-	return packages, nil
-}
-
 // A reader takes the documentation out of one file.
 type reader struct {
 	Package
@@ -97,9 +66,10 @@ type reader struct {
 	builtin bool
 }
 
-func (p listed) document() (Package, error) {
+// Document reads the package's doc comments and examples.
+func (p Source) Document() (Package, error) {
 	documented := Package{Docs: map[string]string{}, Examples: map[string]string{}, Signatures: map[string]string{}}
-	for _, name := range slices.Concat(p.GoFiles, p.CgoFiles, p.XTestGoFiles, p.TestGoFiles) {
+	for _, name := range p.Files {
 		text, err := os.ReadFile(filepath.Join(p.Dir, name))
 		if err != nil {
 			return documented, err
@@ -112,7 +82,7 @@ func (p listed) document() (Package, error) {
 		if err != nil {
 			return documented, err
 		}
-		r := reader{documented, text, file, p.ImportPath == "builtin" || p.ImportPath == "unsafe"}
+		r := reader{documented, text, file, p.Path == "builtin" || p.Path == "unsafe"}
 		if test {
 			r.examples()
 		} else {

@@ -1,8 +1,8 @@
 package manual
 
 import (
+	"go/build"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -13,7 +13,6 @@ import (
 func TestManualOutlivesTheSources(t *testing.T) {
 	module, dir := t.TempDir(), t.TempDir()
 	for name, text := range map[string]string{
-		"go.mod": "module " + symbols.Module + "\ngo 1.26\n",
 		"stdlib/lamp/lamp.go": "// Package lamp shines.\npackage lamp\n\n// A Lamp is lit.\ntype Lamp[T any] struct {\n\tWatts int // Watts is its power.\n}\n\n" +
 			"// Dim halves it.\nfunc (l *Lamp[T]) Dim() {}\n\n// The colours.\nconst (\n\tRed = iota\n)\n\n// hidden is private.\nfunc hidden() {}\n",
 		"stdlib/lamp/lamp_test.go": "package lamp_test\n\nfunc ExampleLamp_Dim_twice() {\n\tfor range 2 {\n\t\tl.Dim()\n\t}\n}\n",
@@ -25,9 +24,10 @@ func TestManualOutlivesTheSources(t *testing.T) {
 		}
 	}
 	const path = symbols.Module + "/stdlib/lamp"
-	command := exec.Command("go")
-	command.Dir = module
-	if err := Gather(command, []string{path}, dir); err != nil {
+	if err := Gather([]Source{
+		{path, filepath.Join(module, "stdlib/lamp"), []string{"lamp.go", "lamp_test.go"}},
+		{"builtin", filepath.Join(build.Default.GOROOT, "src/builtin"), []string{"builtin.go"}},
+	}, module, dir); err != nil {
 		t.Fatal(err)
 	}
 	if err := os.RemoveAll(module); err != nil {

@@ -15,7 +15,7 @@ var goBlock = regexp.MustCompile("(?ms)^```go\n(.*?)^```")
 
 // addPages takes further examples for our libraries from the Go in the module's docs. Each goes to
 // the libraries that it names and, for the sake of its methods, to the one that its page names most.
-func addPages(moduleDir string, packages []listed, documented []Package) error {
+func addPages(moduleDir string, packages []Source, documented []Package) error {
 	module := os.DirFS(moduleDir)
 	pages, err := fs.Glob(module, "docs/*.md")
 	if err != nil {
@@ -23,8 +23,8 @@ func addPages(moduleDir string, packages []listed, documented []Package) error {
 	}
 	mentions := map[int]*regexp.Regexp{}
 	for i, p := range packages {
-		if symbols.Ours(p.ImportPath) && !p.DepOnly {
-			mentions[i] = regexp.MustCompile(`\b` + path.Base(p.ImportPath) + `\.\p{Lu}`)
+		if symbols.Ours(p.Path) && !strings.Contains(p.Path, "/internal/") {
+			mentions[i] = regexp.MustCompile(`\b` + path.Base(p.Path) + `\.\p{Lu}`)
 		}
 	}
 	for _, page := range pages {

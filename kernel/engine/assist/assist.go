@@ -23,6 +23,8 @@ type Notebook struct {
 	Origin func(variable string) token.Position
 	// Manual returns what is written about a package, which may be nothing.
 	Manual func(path string) manual.Package
+	// Lab returns the path and the folder of the user's own module, or "".
+	Lab func() (path, dir string)
 }
 
 // Known tells Go's ! from the shell's.

@@ -140,10 +140,29 @@ func files(path string) (typed string, matches []cell.Match) {
 	return typed, matches
 }
 
+// labFolders returns the import paths in the user's own module that add one element to what is typed.
+func (q *question) labFolders(typed string) (paths []string) {
+	module, dir := q.Lab()
+	if module == "" {
+		return nil
+	}
+	below, inside := strings.CutPrefix(typed, module+"/")
+	if !inside {
+		return []string{module}
+	}
+	last, entries := files(dir + "/" + below)
+	for _, entry := range entries {
+		if name, isFolder := strings.CutSuffix(entry.Text, "/"); isFolder {
+			paths = append(paths, strings.TrimSuffix(typed, last)+name)
+		}
+	}
+	return paths
+}
+
 func (q *question) inString() (typed string, matches []cell.Match) {
 	text, raw := q.code[q.cursor.Start+1:q.offset], q.code[q.cursor.Start] == '`'
 	if q.cursor.Importing {
-		return text, offer("package", text, q.Catalog.Paths())
+		return text, offer("package", text, append(q.labFolders(text), q.Catalog.Paths()...))
 	}
 	if site := q.site(hole); site != nil {
 		typed, matches = q.columns(site, text)

@@ -10,10 +10,14 @@ import (
 
 	"github.com/sheen-lab/sheen/kernel/engine/scope"
 	"github.com/sheen-lab/sheen/kernel/engine/source"
+	"github.com/sheen-lab/sheen/stdlib/symbols"
 )
 
 // A closure that exists already cannot be compiled again, so it keeps the constants, the generic
 // functions and the types of variables that it was made with. The user is told when that matters.
+
+// keepers are the library functions that go on calling a function after they have returned.
+var keepers = []string{symbols.Module + "/stdlib/ui.Interact", "net/http.HandleFunc", "(*net/http.ServeMux).HandleFunc"}
 
 // A closure is a function literal that may outlive its cell.
 type closure struct {
@@ -30,7 +34,8 @@ func (s *Slots) noteClosures(change *scope.Change, checked *scope.Checked, root 
 		_, goroutine := stack[max(len(stack)-2, 0)].(*ast.GoStmt)
 		switch parent := stack[len(stack)-1].(type) {
 		case *ast.CallExpr:
-			ok = goroutine || checked.Builtin(parent) == "append"
+			callee := checked.Callee(parent)
+			ok = goroutine || checked.Builtin(parent) == "append" || callee != nil && slices.Contains(keepers, callee.FullName())
 		case *ast.AssignStmt:
 			name, plain := parent.Lhs[0].(*ast.Ident)
 			ok = !plain || checked.Variable(name) != nil

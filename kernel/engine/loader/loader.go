@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"plugin"
 	"reflect"
+	"strings"
 
 	"github.com/sheen-lab/sheen/kernel/engine/thin"
 	"github.com/sheen-lab/sheen/kernel/kit"
@@ -133,5 +134,8 @@ func (l *Loader) shareTypes(ctx context.Context, u unit) error {
 }
 
 func (l *Loader) withAdvice(err error) error {
+	if strings.Contains(err.Error(), "symbol") { // the file could be run, then
+		return err
+	}
 	return fmt.Errorf("%w\nIf %s is on a disk that forbids running programs, set TMPDIR to another folder", err, filepath.Dir(l.dir))
 }

@@ -23,11 +23,12 @@ func (l *Loader) LoadPackage(ctx context.Context, path string, fresh []kit.Packa
 	if err != nil {
 		return nil, nil, err
 	}
-	before := l.importConfig
+	kitBefore, before := l.kit, l.importConfig
 	l.importConfig = slices.Concat(before, l.kit.ImportConfig(fresh))
+	l.kit.LinksCXX = l.kit.LinksCXX || slices.ContainsFunc(fresh, func(p kit.Package) bool { return p.CXX })
 	values, err := l.load(ctx, source, l.linkPlugin)
 	if err != nil {
-		l.importConfig = before
+		l.kit, l.importConfig = kitBefore, before
 		return nil, nil, err
 	}
 	return values[0].([]symbols.Symbol), func() {

@@ -21,6 +21,8 @@ type build struct {
 	kit     kit.Kit
 	path    string
 	modFile string
+	// needed is the package, after all that it needs.
+	needed []kit.Listed
 }
 
 func (m *Importer) plan(wanted Import) (*build, error) {
@@ -62,8 +64,8 @@ func (b *build) list(ctx context.Context, log func(line string), flags ...string
 	return b.kit.List(ctx, log, slices.Concat([]string{"-modfile", b.modFile, "-mod=mod", "-deps"}, flags, []string{b.path})...)
 }
 
-// resolve fetches what is missing, and returns the package after all that it needs.
-func (b *build) resolve(ctx context.Context) ([]kit.Listed, error) {
+// resolve fetches what is missing, and finds what is needed.
+func (b *build) resolve(ctx context.Context) error {
 	var fetching *display.Progress
 	needed, err := b.list(ctx, func(line string) {
 		if fetching == nil {
@@ -77,34 +79,35 @@ func (b *build) resolve(ctx context.Context) ([]kit.Listed, error) {
 		fetching.Finish()
 	}
 	if err != nil {
-		return nil, b.failed(err.Error())
+		return b.failed(err.Error())
 	}
 	for _, p := range needed {
 		if p.Error != nil {
-			return nil, b.failed(strings.TrimPrefix(p.Error.Pos+": "+p.Error.Err, ": "))
+			return b.failed(strings.TrimPrefix(p.Error.Pos+": "+p.Error.Err, ": "))
 		}
 	}
 	switch root := len(needed) - 1; {
 	case root < 0 || needed[root].ImportPath != b.path:
-		return nil, b.failed("there is no such package")
+		return b.failed("there is no such package")
 	case needed[root].Name == "main":
-		return nil, b.failed("it is a program")
+		return b.failed("it is a program")
 	case len(needed[root].GoFiles)+len(needed[root].CgoFiles) == 0:
-		return nil, b.failed("it has only tests")
+		return b.failed("it has only tests")
 	}
-	return needed, nil
+	b.needed = needed
+	return nil
 }
 
 func (b *build) failed(reason string) error {
 	return fmt.Errorf("cannot import %q: %s", b.path, reason)
 }
 
-func (b *build) progress(needed []kit.Listed) *display.Progress {
+func (b *build) progress() *display.Progress {
 	label := "Building " + b.path
-	if root := needed[len(needed)-1]; root.Module != nil && !root.Editable() {
+	if root := b.needed[len(b.needed)-1]; root.Module != nil && !root.Editable() {
 		label += " " + root.Module.Version
 	}
-	return display.NewProgress(label, len(needed))
+	return display.NewProgress(label, len(b.needed))
 }
 
 // compile puts the archives of packages where the kit finds them.
@@ -112,7 +115,12 @@ func (b *build) compile(ctx context.Context, packages []kit.Package, progress *d
 	if len(packages) == 0 {
 		return nil
 	}
-	built, err := b.list(ctx, func(string) { progress.Add(1) }, kit.ArchiveFlags()...)
+	// The go command goes down the list, and names only what it does not find in its cache.
+	done := 0
+	built, err := b.list(ctx, func(path string) {
+		done = max(done, slices.IndexFunc(b.needed, func(p kit.Listed) bool { return p.ImportPath == path }))
+		progress.Set(int64(done))
+	}, kit.ArchiveFlags()...)
 	if err != nil {
 		return b.failed(err.Error())
 	}

@@ -13,9 +13,11 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/sheen-lab/sheen/kernel/engine/loader"
 	"github.com/sheen-lab/sheen/kernel/kit"
+	"github.com/sheen-lab/sheen/kernel/manual"
 	"github.com/sheen-lab/sheen/stdlib/symbols"
 )
 
@@ -40,6 +42,7 @@ type Importer struct {
 	history  []Import
 	// fetchedSums is what go.sum has held after each Compile.
 	fetchedSums []byte
+	sources     sync.Map // the manual.Source of each package that an import has needed
 }
 
 // held is a package that the process has.
@@ -75,32 +78,64 @@ func (m *Importer) Lab() string {
 	return moduleAround(m.start)
 }
 
+// LabModule returns the path and the folder of the lab's module, or "". It may be called from any goroutine.
+func (m *Importer) LabModule() (path, dir string) {
+	dir = m.Lab()
+	lab, _, err := readModule(dir)
+	if err != nil || lab.Module.Mod.Path == symbols.Module {
+		return "", ""
+	}
+	return lab.Module.Mod.Path, dir
+}
+
+// Manual returns what is written about a package. It may be called from any goroutine.
+func (m *Importer) Manual(path string) (manual.Package, error) {
+	documented, err := manual.Read(m.kit.Dir, path)
+	if source, ok := m.sources.Load(path); ok && err != nil {
+		return source.(manual.Source).Document()
+	}
+	return documented, err
+}
+
 // History lists what has been imported, in order.
 func (m *Importer) History() []Import { return m.history }
 
 // Import builds, loads and initialises a package, and returns its symbols. If the process has it
 // already, Import checks that it is still what the go command would build.
 func (m *Importer) Import(ctx context.Context, wanted Import) ([]symbols.Symbol, error) {
-	build, err := m.plan(wanted)
-	if err != nil {
-		return nil, err
-	}
-	needed, err := build.resolve(ctx)
-	if err != nil {
-		return nil, err
-	}
-	fresh, err := m.lacking(wanted.Path, needed)
+	build, fresh, err := m.prepare(ctx, wanted)
 	if err != nil {
 		return nil, err
 	}
 	if table, ok := m.imported[wanted.Path]; ok {
 		return table, nil
 	}
-	table, err := m.load(ctx, build, needed, fresh)
+	table, err := m.load(ctx, build, fresh)
 	if err == nil {
 		m.imported[wanted.Path], m.history = table, append(m.history, wanted)
 	}
 	return table, err
+}
+
+// prepare fetches what a package needs, and returns what the process lacks of that, in the order of
+// initialisation.
+func (m *Importer) prepare(ctx context.Context, wanted Import) (*build, []*held, error) {
+	build, err := m.plan(wanted)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := build.resolve(ctx); err != nil {
+		return nil, nil, err
+	}
+	fresh, err := m.lacking(wanted.Path, build.needed)
+	return build, initializationOrder(build.needed, fresh), err
+}
+
+func packagesOf(all []*held) (packages []kit.Package) {
+	for _, p := range all {
+		packages = append(packages, p.Package)
+	}
+	return packages
 }
 
 // lacking returns the needed packages that the process does not have, if it can have them all.
@@ -137,12 +172,8 @@ func conflict(path string, had, needed *held) error {
 		path, needed.Module, holder, had.Module, had.Path, cure)
 }
 
-func (m *Importer) load(ctx context.Context, build *build, needed []kit.Listed, fresh []*held) ([]symbols.Symbol, error) {
-	var packages []kit.Package
-	for _, p := range initializationOrder(needed, fresh) {
-		packages = append(packages, p.Package)
-	}
-	progress := build.progress(needed)
+func (m *Importer) load(ctx context.Context, build *build, fresh []*held) ([]symbols.Symbol, error) {
+	packages, progress := packagesOf(fresh), build.progress()
 	defer progress.Finish()
 	if err := build.compile(ctx, packages, progress); err != nil {
 		return nil, err
@@ -151,7 +182,10 @@ func (m *Importer) load(ctx context.Context, build *build, needed []kit.Listed, 
 	if err != nil {
 		return nil, err
 	}
-	progress.Set(int64(len(needed)))
+	progress.Set(int64(len(build.needed)))
+	for _, p := range build.needed {
+		m.sources.Store(p.ImportPath, p.Source())
+	}
 	err = guarded(ctx, initialize)
 	for _, p := range fresh {
 		p.fault, m.held[p.Path] = err, p

@@ -12,33 +12,21 @@ import (
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
 
-	"github.com/sheen-lab/sheen/kernel/kit"
 	"github.com/sheen-lab/sheen/stdlib/symbols"
 )
 
 // Compile builds a package as Import does, so that the kit's importer can read it, but loads and runs nothing.
 func (m *Importer) Compile(ctx context.Context, wanted Import) error {
-	build, err := m.plan(wanted)
+	build, fresh, err := m.prepare(ctx, wanted)
 	if err != nil {
 		return err
 	}
-	needed, err := build.resolve(ctx)
-	if err != nil {
-		return err
-	}
-	fresh, err := m.lacking(wanted.Path, needed)
-	if err != nil {
-		return err
-	}
-	var packages []kit.Package
-	for _, p := range fresh {
-		packages = append(packages, p.Package)
-	}
-	progress := build.progress(needed)
+	progress := build.progress()
 	defer progress.Finish()
-	if err := build.compile(ctx, packages, progress); err != nil {
+	if err := build.compile(ctx, packagesOf(fresh), progress); err != nil {
 		return err
 	}
+	progress.Set(int64(len(build.needed)))
 	for _, p := range fresh {
 		m.held[p.Path] = p
 	}
@@ -46,6 +34,16 @@ func (m *Importer) Compile(ctx context.Context, wanted Import) error {
 	sums, err := os.ReadFile(filepath.Join(m.dir, "go.sum"))
 	m.fetchedSums, m.history = append(m.fetchedSums, sums...), append(m.history, wanted)
 	return err
+}
+
+// HasC reports whether any package that was not installed with the kernel has code in C.
+func (m *Importer) HasC() bool {
+	for _, p := range m.held {
+		if p.C {
+			return true
+		}
+	}
+	return false
 }
 
 // Module returns the go.mod and go.sum of a program that uses this kit's libraries and what has been compiled.

@@ -252,3 +252,9 @@ func (w *World) Snapshot() Snapshot {
 	}
 	return snapshot
 }
+
+// Drop removes an import, and the declarations that use it.
+func (s *Snapshot) Drop(path string) {
+	maps.DeleteFunc(s.Imports, func(_, imported string) bool { return imported == path })
+	s.Decls = slices.DeleteFunc(s.Decls, func(text string) bool { return mustDecl(text).Mentions[source.Alias(path)] })
+}

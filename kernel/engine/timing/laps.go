@@ -26,8 +26,8 @@ type Stopwatch struct {
 
 var option = regexp.MustCompile(`-([nr])\s*(\d+)`)
 
-// NewStopwatch reads the options of %timeit.
-func NewStopwatch(options string) (*Stopwatch, error) {
+// newStopwatch reads the options of %timeit.
+func newStopwatch(options string) (*Stopwatch, error) {
 	s := &Stopwatch{loops: 1, runs: defaultRuns}
 	for _, match := range option.FindAllStringSubmatch(options, -1) {
 		n, err := strconv.Atoi(match[2])
@@ -41,6 +41,14 @@ func NewStopwatch(options string) (*Stopwatch, error) {
 		}
 	}
 	return s, nil
+}
+
+// Planned returns how often the options make the code run, or 1 if that depends on its speed.
+func (s *Stopwatch) Planned() int {
+	if s.settled {
+		return s.loops * s.runs
+	}
+	return 1
 }
 
 // Laps ends a run, if one was under way, and returns the loops of the next, or 0.
