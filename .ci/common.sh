@@ -65,7 +65,7 @@ debian_packages() {
 }
 
 step_lint() {
-	local tags=browser,distribution,toolkit,cu target=$cuda/targets/x86_64-linux
+	local tags=browser,distribution,slurm,toolkit,cu target=$cuda/targets/x86_64-linux
 	export CPATH=$target/include LIBRARY_PATH=$target/lib/stubs
 	go vet -tags $tags ./...
 	"$peers/bin/golangci-lint" run --build-tags $tags ./...
@@ -176,6 +176,12 @@ step_install() {
 	installed python .ci/test_install.py
 }
 
+# The tests mostly wait for Slurm, so they all run at once.
+step_slurm() {
+	debian_packages slurmctld slurmctld slurmd slurm-client munge
+	installed .ci/with_slurm go test -tags slurm -count 1 -v -parallel 16 -run Cluster ./stdlib/study
+}
+
 step_bench() {
 	installed true
 	installed python "$shared/tools/kernelcheck.py" bench sheen python3 --json >"$work/bench.json" ||
@@ -216,4 +222,4 @@ step_peers() {
 	fi
 }
 
-every_change=(lint macos python javascript test neon gpu doctor cells protocol notebooks browser install)
+every_change=(lint macos python javascript test neon gpu doctor cells protocol notebooks slurm browser install)

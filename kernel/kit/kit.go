@@ -47,6 +47,9 @@ const (
 // ThinTest is the argument that makes the worker test thin linking and exit.
 const ThinTest = "test-thin-linking"
 
+// StudyCommand is the argument that makes sheen, and then its worker, a process of a study.
+const StudyCommand = "study-process"
+
 // Open checks that dir holds a whole kit.
 func Open(dir string) (Kit, error) {
 	dir, err := filepath.Abs(dir)

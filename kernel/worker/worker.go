@@ -22,7 +22,6 @@ import (
 	exportorder "github.com/sheen-lab/sheen/kernel/export/order"
 	"github.com/sheen-lab/sheen/kernel/internal/pipe"
 	"github.com/sheen-lab/sheen/kernel/kit"
-	"github.com/sheen-lab/sheen/stdlib/cuda/installed"
 	"github.com/sheen-lab/sheen/stdlib/display"
 	"github.com/sheen-lab/sheen/stdlib/symbols"
 )
@@ -45,6 +44,9 @@ func Main(table symbols.Table) {
 		}
 		return
 	}
+	if len(os.Args) > 2 && os.Args[1] == kit.StudyCommand {
+		os.Exit(serveStudy(os.Args[2:]))
+	}
 	for _, descriptor := range []int{pipe.Orders, pipe.Events, pipe.Dying} {
 		syscall.CloseOnExec(descriptor)
 	}
@@ -63,7 +65,7 @@ func Main(table symbols.Table) {
 	w := &worker{events: json.NewEncoder(os.NewFile(pipe.Events, "events")), delivered: make(chan string, 1)}
 	w.updates.send, w.callbacks = w.output, make(chan func())
 	display.SetSink(display.Host(w))
-	installed.Use(kit.Kit{Dir: first.Start.KitDir}.GPU())
+	introduce(kit.Kit{Dir: first.Start.KitDir})
 	var err error
 	w.engine, err = engine.New(engine.Config{
 		Kit: kit.Kit{Dir: first.Start.KitDir}, Symbols: table, Dir: first.Start.TempDir,

@@ -71,6 +71,7 @@ const DriverName = "libcuda.so.1"
 type ProbeFunctions struct {
 	Init        func(flags uint32) int32            `c:"cuInit"`
 	Version     func(version *int32) int32          `c:"cuDriverGetVersion"`
+	Count       func(count *int32) int32            `c:"cuDeviceGetCount"`
 	DescribeErr func(code int32, text **byte) int32 `c:"cuGetErrorString"`
 }
 
@@ -108,6 +109,16 @@ func Probe() (version int, err error) {
 	var number int32
 	err = f.Check("cuDriverGetVersion", f.Version(&number))
 	return int(number), err
+}
+
+// Count returns how many cards this program could compute on, and takes no memory on any.
+func Count() int {
+	var f ProbeFunctions
+	var count int32
+	if Bind(DriverName, &f) != nil || f.Init(0) != 0 || f.Count(&count) != 0 || Binding == nil && LoadBinding() != nil {
+		return 0
+	}
+	return int(count)
 }
 
 // Open returns the card, after a [Probe] that succeeded.

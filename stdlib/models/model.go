@@ -121,18 +121,25 @@ func mustNew(kind string, shape imageset.Shape, options []Option) *Model {
 	return m
 }
 
-func (f family) build(s settings) (*Model, error) {
+// draft fills in the settings that depend on others, and returns their design.
+func (f family) draft(s *settings) (design, error) {
 	if err := s.checkShape(); err != nil {
-		return nil, err
+		return design{}, err
 	}
-	d, err := f.design(&s)
-	if err != nil {
-		return nil, err
-	}
+	d, err := f.design(s)
 	if d.input == nil {
 		d.input = s.Shape
 	}
-	core, err := nn.New(d.input, d.forward, append(d.training, nn.Name(s.Kind), nn.Settings(s), nn.Seed(s.Seed))...)
+	d.training = append(d.training, nn.Name(s.Kind), nn.Settings(*s), nn.Seed(s.Seed))
+	return d, err
+}
+
+func (f family) build(s settings) (*Model, error) {
+	d, err := f.draft(&s)
+	if err != nil {
+		return nil, err
+	}
+	core, err := nn.New(d.input, d.forward, d.training...)
 	if err != nil {
 		return nil, err
 	}

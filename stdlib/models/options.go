@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/sheen-lab/sheen/stdlib/imageset"
 )
@@ -138,29 +139,35 @@ func PoolAfter(blocks ...int) Option {
 // CenterOn makes a [CNN] subtract each channel's mean over a set from its input, in place of 0.5. Of
 // a set with over 2,000 images, that many are read, evenly spaced.
 func CenterOn(training *imageset.Set) Option {
-	return Option{"CenterOn", func(s *settings) error {
+	means := sync.OnceValues(func() ([]float64, error) { return channelMeans(training) }) // a study applies it to every job
+	return Option{"CenterOn", func(s *settings) (err error) {
 		if err := training.Check(); err != nil {
 			return fmt.Errorf("CenterOn: %w", err)
 		}
-		shape, count := training.Shape(), min(training.Len(), 2000)
-		if shape != s.Shape || count == 0 {
-			return fmt.Errorf("CenterOn needs images of %v, but has %d of %v", s.Shape, training.Len(), shape)
+		if training.Shape() != s.Shape || training.Len() == 0 {
+			return fmt.Errorf("CenterOn needs images of %v, but has %d of %v", s.Shape, training.Len(), training.Shape())
 		}
-		s.Center = make([]float64, shape.Channels)
-		values, share := make([]float32, shape.Len()), 1/float64(count*shape.Width*shape.Height)
-		for i := range count {
-			if err := training.CopyFloats(values, i*training.Len()/count); err != nil {
-				return fmt.Errorf("CenterOn: %w", err)
-			}
-			for k, value := range values {
-				s.Center[k%shape.Channels] += share * float64(value)
-			}
-		}
-		if !allFinite(s.Center) {
-			return errors.New("CenterOn was given images with values that are not finite")
-		}
-		return nil
+		s.Center, err = means()
+		return err
 	}}
+}
+
+func channelMeans(images *imageset.Set) ([]float64, error) {
+	shape, count := images.Shape(), min(images.Len(), 2000)
+	means := make([]float64, shape.Channels)
+	values, share := make([]float32, shape.Len()), 1/float64(count*shape.Width*shape.Height)
+	for i := range count {
+		if err := images.CopyFloats(values, i*images.Len()/count); err != nil {
+			return nil, fmt.Errorf("CenterOn: %w", err)
+		}
+		for k, value := range values {
+			means[k%shape.Channels] += share * float64(value)
+		}
+	}
+	if !allFinite(means) {
+		return nil, errors.New("CenterOn was given images with values that are not finite")
+	}
+	return means, nil
 }
 
 func allFinite(values []float64) bool {

@@ -71,7 +71,7 @@ func New(input any, forward func(x Tensor) Tensor, options ...Option) (*Model, e
 	if forward == nil {
 		return nil, errors.New("the model's function is nil")
 	}
-	defaults, err := settings{name: "model", batch: 32}.with(options)
+	defaults, err := defaultSettings.with(options)
 	if err != nil {
 		return nil, err
 	}

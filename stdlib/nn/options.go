@@ -41,6 +41,7 @@ type settings struct {
 
 	checkpoint     string
 	noCache, quiet bool
+	onStep         func(step, total int)
 
 	through         func(Tensor) Tensor
 	layer           string
@@ -49,6 +50,8 @@ type settings struct {
 
 	mistake error
 }
+
+var defaultSettings = settings{name: "model", batch: 32}
 
 type option func(*settings)
 
@@ -219,6 +222,9 @@ func NoCache() Option { return option(func(s *settings) { s.noCache = true }) }
 
 // Quiet trains without showing anything.
 func Quiet() Option { return option(func(s *settings) { s.quiet = true }) }
+
+// OnStep has [Train] say how far it is as it goes, at least once for each step.
+func OnStep(tell func(step, total int)) Option { return option(func(s *settings) { s.onStep = tell }) }
 
 // Layer takes the activations of a layer in place of the model's output.
 func Layer(name string) Option { return option(func(s *settings) { s.layer = name }) }

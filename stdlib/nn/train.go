@@ -41,7 +41,7 @@ func Train(ctx context.Context, network Network, data any, options ...Option) (*
 	if job.total > maxSteps/t.run.UpdatesPerStep {
 		return nil, fmt.Errorf("%d steps are over the limit of %d updates in a run", job.total, maxSteps)
 	}
-	job.watcher = &watcher{name: s.name + " on the " + t.model.Device(), total: job.total, quiet: s.quiet}
+	job.watcher = &watcher{name: s.name + " on the " + t.model.Device(), total: job.total, quiet: s.quiet, onStep: s.onStep}
 	if earlier := t.model.run; earlier != nil && earlier != t.run && earlier.Updates > 0 {
 		job.watcher.name += " (a new run, from trained weights)"
 	}

@@ -24,6 +24,7 @@ type watcher struct {
 	name   string
 	total  int
 	quiet  bool
+	onStep func(step, total int)
 	source string // where the result came from, if it needed no training
 
 	began, lineDue, curveDue time.Time
@@ -34,6 +35,9 @@ type watcher struct {
 
 // update is called after every step. The clock starts after the first, which is slower than the rest.
 func (w *watcher) update(r *run) {
+	if w.onStep != nil {
+		w.onStep(r.steps(), w.total)
+	}
 	now := time.Now()
 	if w.quiet || now.Before(w.lineDue) {
 		return

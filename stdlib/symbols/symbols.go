@@ -53,7 +53,8 @@ func Bindable(path string) bool {
 	switch path {
 	case "expvar", "net/http/pprof": // merely linking these adds pages to users' HTTP servers
 		return false
-	case "runtime/race", "runtime/cgo", libraries + "symbols", libraries + "wholefile", libraries + "cache", libraries + "download", Outside:
+	case "runtime/race", "runtime/cgo", libraries + "symbols", libraries + "wholefile", libraries + "cache", libraries + "download",
+		libraries + "study/runner", Outside:
 		return false
 	}
 	return !slices.ContainsFunc(strings.Split(path, "/"), func(element string) bool {

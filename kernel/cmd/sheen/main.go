@@ -59,7 +59,7 @@ func newRoot(start starter) *cobra.Command {
 	})
 	root.AddCommand(
 		labCommand(), runCommand(start), exportCommand(), dataCommand(), cacheCommand(), doctorCommand(start), selfTestCommand(start),
-		kernelCommand(start), uninstallCommand(), versionCommand(),
+		kernelCommand(start), studyCommand(), uninstallCommand(), versionCommand(),
 	)
 	return root
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,8 @@ import (
 )
 
 func runCommand(start starter) *cobra.Command {
-	var out string
+	var out, folder string
+	var dryRun bool
 	var settings []string
 	command := &cobra.Command{
 		Use:   "run NOTEBOOK... [-o OUT] [-p name=value]",
@@ -33,20 +35,26 @@ func runCommand(start starter) *cobra.Command {
 				return errors.New("-o needs the name of a file or a folder")
 			}
 			jobs, err := planJobs(inputs, out, settings)
-			if err != nil {
+			if err != nil || dryRun {
 				return err
+			}
+			for i := range jobs {
+				jobs[i].folder = cmp.Or(folder, filepath.Dir(jobs[i].input))
 			}
 			return runJobs(ctx, command, jobs, start)
 		}),
 	}
 	command.Flags().StringVarP(&out, "output", "o", "", "save the result as `OUT`: an .ipynb file, an .html file, or a folder")
 	command.Flags().StringArrayVarP(&settings, "parameter", "p", nil, "set `name=value` after the cell tagged \"parameters\"")
+	command.Flags().StringVar(&folder, "in", "", "run the cells in `DIR`, and not in the notebook's folder")
+	command.Flags().BoolVar(&dryRun, "dry-run", false, "check the notebooks, parameters and destinations, and run nothing")
 	return command
 }
 
 // A job is one notebook to run. Its destination is "" if outputs are to be printed.
 type job struct {
 	input, destination string
+	folder             string // that its cells work in
 	book               *notebook.Notebook
 }
 
@@ -141,7 +149,7 @@ func (j job) run(ctx context.Context, command *cobra.Command, start starter) (su
 	if j.destination == "" {
 		sink = notebook.Print(command.OutOrStdout(), command.ErrOrStderr())
 	}
-	dir, err := filepath.Abs(filepath.Dir(j.input))
+	dir, err := filepath.Abs(j.folder)
 	if err != nil {
 		return false, err
 	}

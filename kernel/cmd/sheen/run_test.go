@@ -41,6 +41,14 @@ func wantOutputs(t *testing.T, path string, want ...int) {
 	}
 }
 
+func TestRunElsewhereOrNotAtAll(t *testing.T) {
+	inFolder(t)
+	must(t, os.Mkdir("elsewhere", 0o777))
+	sheen(t, "run sub/scaled.ipynb --in elsewhere", 0, "elsewhere")
+	sheen(t, "run bad.ipynb --dry-run", 0)
+	sheen(t, "run sub/scaled.ipynb --dry-run -p size=1", 1, "unknown parameter")
+}
+
 func TestRunPrintsAndLeavesInput(t *testing.T) {
 	inFolder(t)
 	if printed := sheen(t, "run good.ipynb", 0, " s, 2 interpreted, 0 compiled\n"); printed != "hello\n42\n" {

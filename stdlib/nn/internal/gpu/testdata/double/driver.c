@@ -24,6 +24,7 @@ CUresult cuInit(unsigned flags) {
 
 CUresult cuDriverGetVersion(int *version) { return *version = CUDA_VERSION, CUDA_SUCCESS; }
 CUresult cuGetErrorString(CUresult error, const char **text) { return *text = "as the test double has it", CUDA_SUCCESS; }
+CUresult cuDeviceGetCount(int *count) { return REQUIRE(started), *count = 1, CUDA_SUCCESS; }
 CUresult cuDeviceGet(CUdevice *device, int ordinal) { return REQUIRE(started && ordinal == 0), *device = 0, CUDA_SUCCESS; }
 CUresult cuDeviceGetName(char *name, int size, CUdevice device) { return snprintf(name, size, "test double (not a GPU)"), CUDA_SUCCESS; }
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) { return *context = &primary, CUDA_SUCCESS; }
