@@ -36,7 +36,9 @@ func Report(results ...any) (rows *table.Table, err error) {
 // tabulate returns nil if the results have neither form.
 func tabulate(results []any) *table.Table {
 	if len(results) == 1 {
-		result, ok := results[0].(interface{ Put(...*table.Column) *table.Table }) // a table, or a result that embeds one
+		result, ok := results[0].(interface {
+			Put(...*table.Column) *table.Table
+		}) // a table, or a result that embeds one
 		if !ok || reflect.ValueOf(result).IsZero() {
 			return nil
 		}

@@ -161,7 +161,10 @@ func (j Job) Progress() (progress Progress) {
 func (j Job) Tell(progress Progress) error { return writeJSON(j.Path(progressName), progress) }
 
 // The phases of a job without an outcome. One that is still Begun when its process is gone has crashed.
-const Begun, Paused = "begun", "paused"
+const (
+	Begun  = "begun"
+	Paused = "paused"
+)
 
 // Phase is "" if the job has not started since it was queued.
 func (j Job) Phase() string {
