@@ -187,6 +187,21 @@ func TestProgressIsThrottledAndEndsExact(t *testing.T) {
 	})
 }
 
+func TestProgressCatchesUpWithoutFinish(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := &recorder{ids: map[string]bool{}}
+		defer display.SetSink(display.SetSink(r))
+		whole, stopped := display.NewProgress("whole", 2), display.NewProgress("stopped", 0)
+		whole.Add(2)
+		stopped.Add(3)
+		time.Sleep(time.Second)
+		synctest.Wait()
+		if len(r.updates) != 2 || !strings.HasSuffix(r.updates[0].Text(), "2 of 2") || r.updates[1].Text() != "stopped 3" {
+			t.Errorf("drew %v", r.updates)
+		}
+	})
+}
+
 func TestProgressSaysHowLongIsLeft(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		defer display.SetSink(display.SetSink(&recorder{ids: map[string]bool{}}))

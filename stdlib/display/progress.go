@@ -30,7 +30,10 @@ type Progress struct {
 	done     int64
 	drawn    time.Time
 	finished bool
-	began    time.Time
+	// text is what was last drawn, and owed is set while a later state waits for its turn.
+	text  string
+	owed  *time.Timer
+	began time.Time
 	// head is what was done in the first moment, and so says nothing of the rate.
 	head int64
 }
@@ -96,7 +99,7 @@ func (p *Progress) Finish() {
 		return
 	}
 	p.finished = true
-	p.sink.Update(p.content(), p.id)
+	p.draw()
 	endLine(p.sink)
 }
 
@@ -110,12 +113,27 @@ func (p *Progress) String() string {
 func (p *Progress) change(apply func()) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
+	before := p.done
 	if apply(); time.Since(p.began) < headStart {
 		p.head = p.done
 	}
-	if !p.finished && time.Since(p.drawn) >= redrawInterval {
-		p.drawn = time.Now()
-		p.sink.Update(p.content(), p.id)
+	switch wait := redrawInterval - time.Since(p.drawn); {
+	case p.finished:
+	case wait <= 0 || before < p.total && p.total <= p.done:
+		p.draw()
+	case p.owed == nil:
+		p.owed = time.AfterFunc(wait, func() { p.change(func() { p.owed = nil }) })
+	}
+}
+
+func (p *Progress) draw() {
+	if p.owed != nil {
+		p.owed.Stop()
+	}
+	p.drawn, p.owed = time.Now(), nil
+	if content := p.content(); content.Text() != p.text {
+		p.text = content.Text()
+		p.sink.Update(content, p.id)
 	}
 }
 
