@@ -12,15 +12,23 @@ CELLS = [
     "nn.Train(ctx, model, []float64{1, 2}, nn.Steps(2), nn.NoCache());",
     'for range 1 { fmt.Println("used the", model.Device()) }',
 ]
+STUDY = [
+    "images := must(imageset.Of(img.New(4, 4, 1, img.SRGB), img.New(4, 4, 1, img.SRGB)))",
+    'jobs := study.Train("Autoencoder", images, models.Filters(1), nn.Steps(1))',
+    's := must(study.Run(ctx, "study", jobs.Instances(2)))',
+    'fmt.Println(s.Table().Col("device").Texts(), must(s.Log(0)))',
+]
 DOUBLE = "test double (not a GPU)"
 NOTICE = "GPU cannot be used"
 
 
 class InstalledKernel(unittest.TestCase):
-    def sheen(self, command: str, mode: str, device: str = "") -> tuple[int, str]:
+    def sheen(
+        self, command: str, mode: str, device: str = "", code: list[str] = CELLS
+    ) -> tuple[int, str]:
         with tempfile.TemporaryDirectory() as folder:
             blank: dict[str, object] = {"metadata": {}, "outputs": []}
-            cells = [{"cell_type": "code", "source": c, **blank} for c in CELLS]
+            cells = [{"cell_type": "code", "source": c, **blank} for c in code]
             notebook = Path(folder, "train.ipynb")
             notebook.write_text(json.dumps({"nbformat": 4, "cells": cells}))
             settings = {"DOUBLE_MODE": mode, "SHEEN_DEVICE": device}
@@ -41,6 +49,12 @@ class InstalledKernel(unittest.TestCase):
         self.assertIn(f"model on the {DOUBLE}: epoch", output)
         self.assertIn(f"used the {DOUBLE}", output)
         self.assertIn("used the CPU", self.sheen("run", "", "cpu")[1])
+
+    def test_a_study_takes_turns_on_the_card(self) -> None:
+        output = self.sheen("run", "", code=STUDY)[1]
+        self.assertIn(f"[{DOUBLE} {DOUBLE}]", output)
+        self.assertIn("on card 0", output)
+        self.assertIn("[CPU CPU]", self.sheen("run", "absent", code=STUDY)[1])
 
     def test_no_card_is_no_news(self) -> None:
         self.assertIn("this install will use it", self.sheen("doctor", "absent")[1])

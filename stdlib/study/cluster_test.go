@@ -5,13 +5,17 @@
 package study
 
 import (
+	"crypto/md5"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -211,11 +215,10 @@ func TestClusterAndLocalJobsOutliveTheKernel(t *testing.T) {
 
 func TestClusterGetsNoJobThatCannotRun(t *testing.T) {
 	ctx, name := inTime(t, "unready")
-	path := writeNotebook(name+".ipynb", `size := 1; set := "lab-files"`, "data.Fetch(ctx, set)")
+	path := writeNotebook(name+".ipynb", "size := 1")
 	for want, jobs := range map[string]Jobs{
 		`unknown parameter "sise"`:         Notebook(path).Vary("sise", 1),
 		`job 1 (size 1.5)`:                 Notebook(path).Vary("size", 1, 1.5),
-		`fetching the data set "none"`:     Notebook(path, Parameter("set", "none")),
 		`fetching the data set "declared"`: Notebook(path, Fetches("declared")),
 	} {
 		_, err := Start(ctx, name, jobs, Slurm{})
@@ -223,5 +226,31 @@ func TestClusterGetsNoJobThatCannotRun(t *testing.T) {
 	}
 	if _, err := os.Stat(filepath.Join(name, scriptFolder)); err == nil {
 		t.Error("something was submitted")
+	}
+}
+
+func TestClusterJobsFindTheirDataFetched(t *testing.T) {
+	const ratings = "gloss,rating\nhigh,5\n"
+	var downloads atomic.Int32
+	zenodo := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/file" {
+			downloads.Add(1)
+			fmt.Fprint(w, ratings)
+			return
+		}
+		fmt.Fprintf(w, `{"id": 7, "files": [{"key": "ratings.csv", "size": %d, "checksum": "md5:%x", "links": {"self": "http://%s/file"}}]}`,
+			len(ratings), md5.Sum([]byte(ratings)), r.Host)
+	}))
+	defer zenodo.Close()
+	t.Setenv("SHEEN_ZENODO", zenodo.URL)
+	t.Setenv("SHEEN_CACHE", t.TempDir())
+	ctx, name := inTime(t, "offline")
+	path := writeNotebook(name+".ipynb", `record := must(data.Zenodo(ctx, "7"))`, `study.Report(must(record.Read(ctx, "ratings.csv")))`,
+		`_, err := data.Fetch(ctx, "one that it can do without")`)
+	s := must(Start(ctx, name, Notebook(path), Slurm{Flags: []string{"--hold"}}))
+	before := downloads.Load()
+	run(t, "scontrol", "release", taskOf(s, 0))
+	if check(s.Wait(ctx)); before != 1 || downloads.Load() != 1 || s.Table().Value("rating") != 5 {
+		t.Errorf("after %d downloads, %d of them before submission:\n%v", downloads.Load(), before, s)
 	}
 }

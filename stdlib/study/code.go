@@ -116,7 +116,7 @@ func (c *notebookCode) scan(source string) {
 type needs struct{ paths, dataSets, probes, records, members []string }
 
 // reading matches the functions whose first string is a path that they read.
-var reading = regexp.MustCompile(`\.(Read(All|File|Dir|Frame|Header|Mesh)?|Open|Load\w*|FactorsFrom|Download)$`)
+var reading = regexp.MustCompile(`\.(Read(All|File|Dir|Frame|Header|Archive)?|Open|Load\w*|FactorsFrom|Download)$`)
 
 // needs returns those that are named by a literal, by a name that is given one, or by a parameter.
 func (c *notebookCode) needs(parameters map[string]string) (n needs) {
@@ -137,6 +137,10 @@ func (c *notebookCode) needs(parameters map[string]string) (n needs) {
 		case len(values) == 0 || values[0] == "":
 		case call.function == "data.Fetch":
 			n.dataSets = append(n.dataSets, values...)
+		case call.function == "models.Pretrained":
+			n.dataSets = append(n.dataSets, strings.ToLower(values[0]))
+		case call.function == "models.Import":
+			n.paths = append(n.paths, c.existing(values[len(values)-1])...)
 		case call.function == "data.FetchProbe" || call.function == "render.FetchProbes":
 			n.probes = append(n.probes, values...)
 		case call.function == "data.Zenodo":

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/sheen-lab/sheen/stdlib/cache"
+	"github.com/sheen-lab/sheen/stdlib/data"
 	"github.com/sheen-lab/sheen/stdlib/imageset"
 	"github.com/sheen-lab/sheen/stdlib/img"
 	"github.com/sheen-lab/sheen/stdlib/models"
@@ -18,6 +19,7 @@ type describer struct {
 	sets      map[*imageset.Set]string
 	notebooks map[string]*notebookCode
 	files     map[string]string
+	records   map[string]*data.Record
 	done      map[any]bool
 }
 
@@ -46,7 +48,10 @@ type described struct {
 }
 
 func describe(ctx context.Context, folder store.Folder, jobs Jobs) ([]described, error) {
-	d := &describer{folder, map[*imageset.Set]string{}, map[string]*notebookCode{}, map[string]string{}, map[any]bool{}}
+	d := &describer{
+		folder: folder, sets: map[*imageset.Set]string{}, notebooks: map[string]*notebookCode{},
+		files: map[string]string{}, records: map[string]*data.Record{}, done: map[any]bool{},
+	}
 	all := make([]described, jobs.Len())
 	for i, j := range jobs.list {
 		how := d.describeTraining
@@ -93,7 +98,7 @@ func (d *describer) keep(ctx context.Context, images *imageset.Set) error {
 }
 
 // supply readies the jobs that may yet have to run.
-func supply(folder store.Folder, jobs []described) error {
+func supply(ctx context.Context, folder store.Folder, jobs []described) error {
 	if err := os.MkdirAll(folder.Data(""), 0o777); err != nil {
 		return err
 	}
@@ -101,7 +106,9 @@ func supply(folder store.Folder, jobs []described) error {
 		if outcome, _ := folder.Job(j.Key).Outcome(); hasResult(outcome.State) {
 			continue
 		}
-		if err := j.supply(); err != nil {
+		if err := j.supply(); ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
 			return fmt.Errorf("%s: %w", title(i, j.Factors), err)
 		}
 	}

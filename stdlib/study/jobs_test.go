@@ -107,8 +107,8 @@ func TestWhatChangesANotebooksJob(t *testing.T) {
 func TestWhatANotebookFetches(t *testing.T) {
 	code := must(readCode(writeNotebook(filepath.Join(t.TempDir(), "job.ipynb"), `set := "one"`,
 		"%time\nmust(data.Fetch(ctx, set)) // data.Fetch(ctx, \"comment\")\ndata.Fetch(ctx, \"a\"+set)",
-		"render.FetchProbes(ctx,\n\"sky\", `lab`,\n)\nrender.FetchProbes(ctx)", `must(data.Zenodo(ctx, "123")).Read(ctx, "x.csv"); )))`)))
-	want := needs{dataSets: []string{"two"}, probes: append([]string{"sky", "lab"}, data.ProbeNames()...), records: []string{"123"}, members: []string{"x.csv"}}
+		"render.FetchProbes(ctx,\n\"sky\", `lab`,\n)\nrender.FetchProbes(ctx)", `must(data.Zenodo(ctx, "123")).Read(ctx, "x.csv"); models.Pretrained(ctx, "VGG16", shape))))`)))
+	want := needs{dataSets: []string{"two", "vgg16"}, probes: append([]string{"sky", "lab"}, data.ProbeNames()...), records: []string{"123"}, members: []string{"x.csv"}}
 	if got := code.needs(map[string]string{"set": "two"}); !reflect.DeepEqual(got, want) {
 		t.Errorf("it needs %q", got)
 	}

@@ -3,7 +3,6 @@ package study
 import (
 	"context"
 	"fmt"
-	"maps"
 	"os/exec"
 	"path/filepath"
 	"reflect"
@@ -11,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sheen-lab/sheen/stdlib/data"
 	"github.com/sheen-lab/sheen/stdlib/study/internal/store"
 	"github.com/sheen-lab/sheen/stdlib/study/runner"
 	"github.com/sheen-lab/sheen/stdlib/wholefile"
@@ -42,8 +40,8 @@ func Parameter(name string, value any) NotebookSetting {
 // table.Read is found without this.
 func Reads(paths ...string) NotebookSetting { return NotebookSetting{reads: slices.Clone(paths)} }
 
-// Fetches names data sets for [data.Fetch] to get before the job is queued, since a cluster's nodes
-// are often offline. One that the notebook names plainly is found without this.
+// Fetches names data sets for data.Fetch to get before the job is queued, since a cluster's nodes
+// are often offline. One that the notebook names plainly is tried without this.
 func Fetches(names ...string) NotebookSetting { return NotebookSetting{fetches: slices.Clone(names)} }
 
 // describeNotebook also returns what has to be done before the job can be queued.
@@ -70,7 +68,6 @@ func (d *describer) describeNotebook(ctx context.Context, j job) (store.Spec, fu
 			return store.Spec{}, nil, err
 		}
 	}
-	found.dataSets = append(found.dataSets, declared.dataSets...)
 	return store.Spec{Notebook: spec}, func() error {
 		path := d.folder.Notebook(code.digest)
 		if err := d.do(path, func() error { return wholefile.Write(path, code.content) }); err != nil {
@@ -79,7 +76,7 @@ func (d *describer) describeNotebook(ctx context.Context, j job) (store.Spec, fu
 		if err := d.checkParameters(ctx, j.notebook, spec.Parameters); err != nil {
 			return err
 		}
-		return d.fetch(ctx, found)
+		return d.fetch(ctx, declared.dataSets, found)
 	}, nil
 }
 
@@ -90,7 +87,7 @@ func (d *describer) checkParameters(ctx context.Context, notebook string, parame
 		return err
 	}
 	tried := d.done[[1]string{notebook}]
-	for name, value := range maps.All(parameters) {
+	for name, value := range parameters {
 		tried = tried && d.done[[3]string{notebook, name, value}]
 		d.done[[3]string{notebook, name, value}] = true
 	}
@@ -104,35 +101,4 @@ func (d *describer) checkParameters(ctx context.Context, notebook string, parame
 		return err
 	}
 	return nil
-}
-
-func (d *describer) fetch(ctx context.Context, n needs) error {
-	for _, kind := range []struct {
-		what  string
-		names []string
-		fetch func(context.Context, string) (string, error)
-	}{{"data set", n.dataSets, data.Fetch}, {"probe", n.probes, data.FetchProbe}, {"record", n.records, n.fetchRecord}} {
-		for _, name := range kind.names {
-			err := d.do([2]string{kind.what, name}, func() error {
-				_, err := kind.fetch(ctx, name)
-				return err
-			})
-			if err != nil {
-				return fmt.Errorf("fetching the %s %q for the notebook: %w", kind.what, name, err)
-			}
-		}
-	}
-	return nil
-}
-
-// fetchRecord gets those of the names that the notebook reads or downloads which are the record's.
-func (n needs) fetchRecord(ctx context.Context, reference string) (string, error) {
-	record, err := data.Zenodo(ctx, reference)
-	if err != nil {
-		return "", err
-	}
-	for _, name := range n.members {
-		_, _ = record.Download(ctx, name) // it may be another record's, or a file of the user's
-	}
-	return "", ctx.Err()
 }

@@ -4,6 +4,8 @@ import (
 	"os"
 	"slices"
 	"testing"
+
+	"github.com/sheen-lab/sheen/stdlib/study/internal/store"
 )
 
 func TestVersion1Opens(t *testing.T) {
@@ -26,10 +28,17 @@ func TestVersion1Opens(t *testing.T) {
 		t.Errorf("the same job now has the key %s, so users' finished jobs would be run again", got)
 	}
 
+	asInput := must(store.DigestOf(t.Context(), name))
 	writeFile(must(s.Path(0, "rows.parquet")), "damaged")
 	writeFile(must(s.Path(1, "outcome.json")), "{}")
+	if must(store.DigestOf(t.Context(), name)) != asInput {
+		t.Error("a study that a notebook reads is known by more than its jobs' ends")
+	}
 	s = must(Open(name))
 	if rows := s.Table(); rows.Row(2).Float("ratio") != 2 || rows.Row(0).IsMissing("error") || rows.Row(1).Text("state") != "failed" {
 		t.Errorf("with damaged files it opens as\n%v", rows)
+	}
+	if check(s.folder.Job(s.entries[1].Key).Reopen()); must(store.DigestOf(t.Context(), name)) == asInput {
+		t.Error("a study that a notebook reads has changed unnoticed")
 	}
 }

@@ -11,6 +11,7 @@
 package study
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/progress"
 	"github.com/sheen-lab/sheen/stdlib/study/internal/store"
 	"github.com/sheen-lab/sheen/stdlib/study/runner"
 	"github.com/sheen-lab/sheen/stdlib/table"
@@ -136,7 +138,7 @@ func (s *Study) take(ctx context.Context, jobs Jobs, replace bool) error {
 	if err := s.create(ctx); err != nil {
 		return err
 	}
-	if err := supply(s.folder, described); err != nil {
+	if err := supply(ctx, s.folder, described); err != nil {
 		return err
 	}
 	v, err := s.survey(ctx, true)
@@ -145,14 +147,17 @@ func (s *Study) take(ctx context.Context, jobs Jobs, replace bool) error {
 	}
 	defer v.release()
 	entries, fresh := make([]store.Entry, len(described)), map[store.Key]bool{}
+	bar := progress.New("Writing the jobs", len(described))
 	for i, d := range described {
 		if entries[i] = d.Entry; !s.folder.Job(d.Key).Exists() {
-			if err := s.folder.Job(d.Key).Create(d.spec); err != nil {
+			if err := cmp.Or(ctx.Err(), s.folder.Job(d.Key).Create(d.spec)); err != nil {
 				return err
 			}
 			fresh[d.Key] = true
 		}
+		bar.Add(1)
 	}
+	bar.Finish()
 	// A queue may remember a job whose folder was removed to have it run again.
 	if _, err := v.withdraw(ctx, func(key store.Key) bool { return fresh[key] }); err != nil {
 		return err

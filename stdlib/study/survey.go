@@ -176,6 +176,8 @@ func (v *survey) withdraw(ctx context.Context, unwanted func(store.Key) bool) (w
 		if sighting, live := v.live[key]; live && unwanted(key) {
 			cluster := slurm.Cluster(task.Cluster)
 			withdrawn, tasks[cluster] = append(withdrawn, key), append(tasks[cluster], fmt.Sprintf("%s_%d", sighting.ID, task.Index))
+		} else if !live && v.status(key).interrupted && unwanted(key) { // or a waiting kernel would submit it again
+			withdrawn = append(withdrawn, key)
 		}
 	}
 	for cluster, some := range tasks {

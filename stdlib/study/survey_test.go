@@ -43,6 +43,7 @@ func TestTasksThatHaveLeftTheQueue(t *testing.T) {
 		{"", "", store.Begun, "failed", "no longer knows"},
 		{"", "", store.Paused, "stopped", ""},
 		{"", "", "", "stopped", ""},
+		{"PREEMPTED", "", store.Paused, "stopped", ""},
 	}
 	s := must(Start(t.Context(), t.TempDir(), small(1).Instances(len(cases)), Slurm{Flags: []string{"--clusters=far"}}))
 	array := must(s.folder.ReadQueue()).Slurm[s.entries[0].Key].Array
@@ -73,9 +74,10 @@ func TestTasksThatHaveLeftTheQueue(t *testing.T) {
 	if len(asked("sacct")) != 1 || !strings.HasPrefix(asked("squeue")[0], "--clusters=far ") {
 		t.Errorf("Slurm was asked %q and %q", asked("sacct"), asked("squeue"))
 	}
+	check(s.Cancel(t.Context(), 12))
 	check(s.WaitUntil(t.Context(), 5))
 	if calls := asked("sbatch"); len(calls) != 2 || !strings.Contains(calls[1], " --array=0-1 ") {
-		t.Errorf("the two jobs that the cluster ended were submitted as %q", calls[1:])
+		t.Errorf("the two jobs that the cluster ended, and we did not, were submitted as %q", calls[1:])
 	}
 }
 

@@ -79,7 +79,7 @@ func (s *Study) await(ctx context.Context, active int, show func([]status, error
 		if onSlurm { // its controller serves the whole cluster
 			least, most = time.Second, 30*time.Second
 		}
-		if err := sleep(ctx, min(max(least, time.Since(began)/20), most)+5*time.Since(asked)); err != nil {
+		if err := sleep(ctx, min(max(least, time.Since(began)/20), most)+min(5*time.Since(asked), time.Minute)); err != nil {
 			return err
 		}
 	}
@@ -172,6 +172,9 @@ type clock struct {
 }
 
 func (c *clock) outlook(all []status) string {
+	if count(all, store.Waiting)+count(all, store.Running) == 0 {
+		return ""
+	}
 	done := 0.0
 	for _, now := range all {
 		if isActive(now.State) {

@@ -54,6 +54,9 @@ func runJob(folder store.Folder, key store.Key, onSlurm bool) int {
 	}
 	host, _ := os.Hostname() // it is only for the log
 	log.Printf("starting on %s, as process %d with %d threads", host, os.Getpid(), runtime.GOMAXPROCS(0))
+	if cards := os.Getenv(visibleCards); cards != "" {
+		log.Printf("on card %s", cards)
+	}
 	a.began, a.earlier = time.Now(), a.job.Progress()
 	a.progress = a.earlier
 	err := a.run(ctx)

@@ -27,7 +27,7 @@ func StartPool(ctx context.Context, folder store.Folder) error {
 	}
 	defer complaints.Close()
 	command := exec.Command(start[0], start[1], asPool, string(folder))
-	command.Dir, command.Stdout, command.Stderr = string(folder), complaints, complaints
+	command.Dir, command.Env, command.Stdout, command.Stderr = string(folder), store.Environment(), complaints, complaints
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // a kernel ends its whole group, and a terminal its session
 	if err := command.Start(); err != nil {
 		return fmt.Errorf("cannot start the jobs: %w", err)

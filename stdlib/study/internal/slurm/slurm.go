@@ -14,6 +14,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/sheen-lab/sheen/stdlib/study/internal/store"
 )
 
 // patience is far above Slurm's own MessageTimeout, with its retries.
@@ -36,7 +38,7 @@ func (c Cluster) run(ctx context.Context, program string, arguments ...string) (
 	}
 	var complaint bytes.Buffer
 	command := exec.CommandContext(limited, program, arguments...)
-	command.Env, command.Stderr, command.WaitDelay = slices.DeleteFunc(os.Environ(), unwanted.MatchString), &complaint, time.Second
+	command.Env, command.Stderr, command.WaitDelay = slices.DeleteFunc(store.Environment(), unwanted.MatchString), &complaint, time.Second
 	output, err := command.Output()
 	switch {
 	case err == nil:

@@ -14,8 +14,19 @@ import (
 const maxDepth = 32
 
 // DigestOf stands for the content of a file, or of a folder without its hidden files. It follows
-// links, and leaves out studies, which change as they run.
-func DigestOf(ctx context.Context, path string) (string, error) { return digestOf(ctx, path, 0) }
+// links, and leaves out the studies in a folder. A study itself is known by its list and its jobs' ends.
+func DigestOf(ctx context.Context, path string) (string, error) {
+	list, err := Folder(path).ReadList()
+	if err != nil {
+		return digestOf(ctx, path, 0)
+	}
+	hash := sha256.New()
+	for _, entry := range list.Jobs {
+		outcome, _ := Folder(path).Job(entry.Key).Outcome()
+		fmt.Fprintf(hash, "%#v %s\n", entry, outcome.State)
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:16]), nil
+}
 
 func digestOf(ctx context.Context, path string, depth int) (string, error) {
 	info, err := os.Stat(path)
