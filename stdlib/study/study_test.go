@@ -104,7 +104,9 @@ func TestCancelledJobsGoOnToTheSameBits(t *testing.T) {
 	ctx, name := inTime(t, "cancel")
 	jobs := small(steps).And(small(2))
 	s := must(Start(ctx, name, jobs, Local{AtOnce: 1}))
-	training(t, s, 0, 1)
+	process := training(t, s, 0, 1)
+	check(process.Signal(syscall.SIGSTOP)) // so that it cannot finish first
+	time.AfterFunc(700*time.Millisecond, func() { _ = process.Signal(syscall.SIGCONT) })
 	check(Cancel(ctx, name))
 	wantStates(t, s, "stopped", "stopped")
 	_, err := s.Model(0)

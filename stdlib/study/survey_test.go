@@ -81,7 +81,7 @@ func TestTasksThatHaveLeftTheQueue(t *testing.T) {
 	}
 }
 
-func TestArraysFitTheCluster(t *testing.T) {
+func TestArraysFitTheLimits(t *testing.T) {
 	say, asked := mockSlurm(t)
 	say("scontrol", "MaxArraySize            = 100001\nSchedulerParameters     = bf_continue,max_array_tasks=4\n")
 	cluster := Slurm{AtOnce: 2, QOS: "long", GPUs: 1, GPUType: "a100", Flags: []string{"--dependency=afterok:5"}}
