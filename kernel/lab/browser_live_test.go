@@ -5,9 +5,9 @@ package lab
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -29,10 +29,11 @@ type desk struct {
 func openDesk(t *testing.T, cells ...string) *desk {
 	dir := t.TempDir()
 	writeNotebook(t, filepath.Join(dir, workName), cells...)
-	site, token, _ := strings.Cut(startLab(t, dir), "?")
-	address := site[:strings.Index(site, "/lab")] + "/lab/tree/" + workName + "?" + token
+	address, err := url.Parse(startLab(t, dir))
+	check(t, err)
+	address.Path = "/lab/tree/" + workName
 	blank := openBrowser(t, "about:blank")
-	d := &desk{browser: blank, dir: dir, address: address, chromium: blank.ctx}
+	d := &desk{browser: blank, dir: dir, address: address.String(), chromium: blank.ctx}
 	d.openTab()
 	return d
 }
@@ -43,8 +44,8 @@ func (d *desk) await(format string, values ...any) {
 	condition := fmt.Sprintf(format, values...)
 	for began := time.Now(); !evaluate[bool](d.browser, "return Boolean("+condition+")"); time.Sleep(50 * time.Millisecond) {
 		if time.Since(began) > time.Minute {
-			d.screenshot("stuck")
-			d.t.Fatalf("it never came true that %s", condition)
+			d.screenshot("stuck-" + d.t.Name())
+			d.t.Fatalf("it never came true that %s; the notebook shows:\n%s", condition, evaluate[string](d.browser, "return panel?.content.node.innerText ?? ''"))
 		}
 	}
 }
@@ -216,11 +217,17 @@ func TestBrowserWorksEveryControl(t *testing.T) {
 	ui.Checkbox("shadows"), ui.Button("new seed"))`)
 	d.run(0, "1 0.1 <indoor> false 0")
 	d.drag(0, 300)
-	d.do(chromedp.MouseClickXY(d.middle(0, "input[type=checkbox]")), chromedp.MouseClickXY(d.middle(0, "button")))
-	evaluate[bool](d.browser, outputOf(0)+".querySelector('select').focus(); return true")
-	d.do(chromedp.KeyEvent(kb.ArrowDown))
+	d.awaitText(0, "9 0.1 <indoor> false 0")
+	d.do(chromedp.MouseClickXY(d.middle(0, "input[type=checkbox]")))
+	d.awaitText(0, "9 0.1 <indoor> true 0")
+	d.do(chromedp.MouseClickXY(d.middle(0, "button")))
+	d.awaitText(0, "9 0.1 <indoor> true 1")
 	evaluate[bool](d.browser, outputOf(0)+".querySelectorAll('.noUi-handle')[1].focus(); return true")
 	d.do(chromedp.KeyEvent(kb.End))
+	d.awaitText(0, "9 10 <indoor> true 1")
+	// JupyterLab takes the arrow keys to move between cells, so the choice is made by its first letter.
+	evaluate[bool](d.browser, outputOf(0)+".querySelector('select').focus(); return true")
+	d.do(chromedp.KeyEvent("o"))
 	d.awaitText(0, "9 10 <outdoor> true 1")
 	d.picture(0)
 	d.screenshot("controls")
@@ -238,7 +245,7 @@ model := must(nn.New([]int{1}, func(x nn.Tensor) nn.Tensor { return x.Dense("hid
 miss := func() float64 { return math.Abs(must(model.Predict(ctx, []float64{1.5})).At(0, 0) - math.Sin(1.5)) }
 untrained := miss()
 "ready"`,
-		"nn.Train(ctx, model, xs, nn.Targets(ys), nn.Adam(0.01), nn.Steps(100_000_000))",
+		"nn.Train(ctx, model, xs, nn.Targets(ys), nn.Adam(0.01), nn.Steps(16_000_000))",
 		`fmt.Println("it has learnt:", miss() < 0.1 && miss() < untrained/2)`)
 	d.run(0, "ready")
 	d.start(1)

@@ -108,7 +108,7 @@ func (b browser) awaitKernel(path string) {
 			return
 		}
 		if time.Since(began) > time.Minute {
-			b.screenshot("stuck")
+			b.screenshot("stuck-" + b.t.Name())
 			b.t.Fatalf("JupyterLab shows %q, want %q", state, want)
 		}
 	}
