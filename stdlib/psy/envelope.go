@@ -51,7 +51,7 @@ func (e *envelope) store(r report) (feedback float64, err error) {
 		err = e.flush()
 	}
 	if err != nil {
-		complain(err)
+		complainUnstored(err)
 	}
 	return math.NaN(), err
 }
@@ -62,7 +62,7 @@ func (e *envelope) seal(r report) (err error) {
 	if err := e.send(); err != nil {
 		return err
 	}
-	if size, _ := e.state(); size > maxEnvelopeBytes-2*maxReportBytes {
+	if size, _, _ := e.state(); size > maxEnvelopeBytes-2*maxReportBytes {
 		return errors.New("too many answers for one file; run psy.Join again")
 	}
 	plain, _ := json.Marshal(r) // it came as JSON

@@ -2,6 +2,7 @@ package psy
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,12 +20,14 @@ var errClosed = errors.New("the session is closed")
 type log struct {
 	file *os.File
 
-	mutex   sync.Mutex
-	size    int64
-	failure error // it is closed, or a flush failed and nothing is known to be on the disk
+	mutex     sync.Mutex
+	size      int64
+	unflushed []byte // the end of the file, which may not be on the disk
+	failure   error  // it is closed, or part of a line could not be taken back
 
 	flushing sync.Mutex
 	flushed  int64
+	doubtful bool // the last flush failed, and the system may have dropped what it could not store
 }
 
 // add writes a line, or leaves the file as it was. The line is safe once flush has returned.
@@ -34,36 +37,55 @@ func (l *log) add(line []byte) error {
 	if l.failure != nil {
 		return l.failure
 	}
-	if _, err := l.file.WriteAt(append(line, '\n'), l.size); err != nil {
+	line = append(line, '\n')
+	if _, err := l.file.WriteAt(line, l.size); err != nil {
 		l.failure = l.file.Truncate(l.size)
 		return err
 	}
-	l.size += int64(len(line)) + 1
+	l.size, l.unflushed = l.size+int64(len(line)), append(l.unflushed, line...)
 	return nil
 }
 
-func (l *log) state() (size int64, failure error) {
+func (l *log) state() (size int64, unflushed []byte, failure error) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	return l.size, l.failure
+	return l.size, l.unflushed, l.failure
 }
 
+// flush can be tried again, since a network file system reports a full disk only here.
 func (l *log) flush() error {
-	needed, _ := l.state()
+	needed, _, _ := l.state()
 	l.flushing.Lock()
 	defer l.flushing.Unlock()
-	size, err := l.state()
+	size, unflushed, err := l.state()
 	if l.flushed >= needed || err != nil {
 		return err
 	}
-	if err := l.file.Sync(); err != nil {
-		l.mutex.Lock()
-		defer l.mutex.Unlock()
-		l.failure = err
+	if l.doubtful {
+		_, err = l.file.WriteAt(unflushed, size-int64(len(unflushed)))
+	}
+	err = cmp.Or(err, l.file.Sync(), checkInPlace(l.file))
+	if l.doubtful = err != nil; l.doubtful {
 		return err
 	}
-	l.flushed = size
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.flushed, l.unflushed = size, l.unflushed[len(unflushed):]
 	return nil
+}
+
+// checkInPlace notices a file that takes writes which nobody will read. Many editors and
+// synchronisers save a file by putting a new one in its place.
+func checkInPlace(file *os.File) error {
+	held, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	named, err := os.Stat(file.Name())
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(held, named) {
+		return fmt.Errorf("%s has been moved, removed or replaced; run the cell again", file.Name())
+	}
+	return err
 }
 
 // close waits for a write or flush, which would keep the file open, and so locked, a while longer.

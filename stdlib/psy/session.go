@@ -112,7 +112,7 @@ func (s *Session) store(r report) (feedback float64, err error) {
 		return 0, refusal{err}
 	}
 	if a, err = s.journal.store(a); err != nil {
-		complain(err)
+		complainUnstored(err)
 		return 0, err
 	}
 	if !s.plan.Settings.Feedback {
@@ -128,6 +128,10 @@ func complain(err error) {
 	if _, told := complaints.LoadOrStore(err.Error(), true); !told && !errors.Is(err, errClosed) {
 		fmt.Fprintln(os.Stderr, "psy:", err)
 	}
+}
+
+func complainUnstored(err error) {
+	complain(fmt.Errorf("answers cannot be stored, and wait in the observers' browsers: %w", err))
 }
 
 // Close stops taking answers. Those that were given stay in the folder.

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	mathrand "math/rand/v2"
 	"os"
 	"path/filepath"
@@ -70,8 +71,14 @@ func (p *publication) share(shared string) error {
 		return err
 	}
 	announced, _ := json.Marshal(notice{formatVersion, p.ID, public}) // it is plain data
-	if err := errors.Join(os.MkdirAll(p.file(collectedName), 0o700), os.MkdirAll(shared, 0o755)); err != nil {
+	if err := errors.Join(os.MkdirAll(p.file(collectedName), 0o700), makeReachable(shared)); err != nil {
 		return err
+	}
+	if err := os.Chmod(shared, 0o755); err != nil {
+		return fmt.Errorf("the folder to share must be your own, so give a new one inside it: %w", err)
+	}
+	if private := privateParent(shared); private != "" {
+		complain(fmt.Errorf("other users cannot reach %s, because only its owner can enter %s", shared, private))
 	}
 	// The observers have accounts here, and these two tell the right answers.
 	if err := errors.Join(os.Chmod(p.file(designName), 0o600), os.Chmod(p.file(stimuliName), 0o700)); err != nil {
@@ -91,7 +98,31 @@ func (p *publication) share(shared string) error {
 	}
 	// Observers can add files to the inbox, but can neither list it nor remove another's.
 	inbox := filepath.Join(shared, inboxName)
-	return errors.Join(os.MkdirAll(inbox, 0o700), os.Chmod(inbox, 0o733|os.ModeSticky), os.Chmod(shared, 0o755))
+	return errors.Join(os.MkdirAll(inbox, 0o700), os.Chmod(inbox, 0o733|os.ModeSticky))
+}
+
+// makeReachable makes a folder, and those that lead to it, so that all can enter them whatever the umask.
+func makeReachable(path string) error {
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := makeReachable(filepath.Dir(path)); err != nil {
+		return err
+	}
+	if err := os.Mkdir(path, 0o755); err != nil {
+		return err
+	}
+	return os.Chmod(path, 0o755)
+}
+
+// privateParent names a folder above path that neither its group nor others can enter, if there is one.
+func privateParent(path string) string {
+	for parent := filepath.Dir(path); parent != path; path, parent = parent, filepath.Dir(parent) {
+		if info, err := os.Stat(parent); err == nil && info.Mode()&0o011 == 0 {
+			return parent
+		}
+	}
+	return ""
 }
 
 // keyFor notes a shared folder among the secrets, and returns the key with which to seal answers.
@@ -121,7 +152,9 @@ func Join(ctx context.Context, shared string, options ...Option) (s *Session, er
 		return nil, err
 	}
 	var n notice
-	if err := readJSON(filepath.Join(shared, noticeName), &n); err != nil {
+	if err := readJSON(filepath.Join(shared, noticeName), &n); errors.Is(err, fs.ErrPermission) {
+		return nil, fmt.Errorf("the experimenter must share a folder that you can reach: %w", err)
+	} else if err != nil {
 		return nil, fmt.Errorf("no experiment is shared in %s: %w", shared, err)
 	}
 	if n.Version > formatVersion {
