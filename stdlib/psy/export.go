@@ -1,6 +1,7 @@
 package psy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/sheen-lab/sheen/stdlib/display"
 	"github.com/sheen-lab/sheen/stdlib/table"
@@ -65,7 +67,7 @@ func (f *folder) readReturned(p *plan, path string) (answers []answer, err error
 		})
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s is not as this experiment's page saves it: %w", path, err)
+		return nil, fmt.Errorf("%s is not as this experiment's page saves it, so put the original in its place or move it away: %w", path, err)
 	}
 	return answers, nil
 }
@@ -74,17 +76,22 @@ func (f *folder) returnedAnswer(p *plan, row table.Row, details []string) (answe
 	if !strings.EqualFold(row.Text("experiment"), f.ID) {
 		return answer{}, errors.New("it belongs to another experiment")
 	}
+	var failure error
+	refuse := func(name string) {
+		failure = cmp.Or(failure, fmt.Errorf("%s is %.40q, where the page writes whole numbers", name, row.Text(name)))
+	}
 	whole := func(name string) int {
 		if value := row.Float(name); value == math.Trunc(value) && math.Abs(value) < 1e12 {
 			return int(value)
 		}
-		return -1
+		refuse(name)
+		return 0
 	}
 	list := func(name string) (numbers []int) {
 		for field := range strings.FieldsSeq(row.Text(name)) {
 			n, err := strconv.Atoi(field)
 			if err != nil {
-				return nil
+				refuse(name)
 			}
 			numbers = append(numbers, n)
 		}
@@ -95,7 +102,13 @@ func (f *folder) returnedAnswer(p *plan, row table.Row, details []string) (answe
 		Refresh: row.Float("refresh"), Width: row.Float("width"), Degrees: row.Float("millidegrees") / 1e3, Fits: whole("fits") == 1, Time: int64(whole("time")),
 	}}
 	for _, name := range details {
+		if !utf8.ValidString(row.Text(name)) {
+			return answer{}, fmt.Errorf("%s is %.40q, which is not UTF-8; in Excel, save as \"CSV UTF-8\"", name, row.Text(name))
+		}
 		r.Details = append(r.Details, row.Text(name))
+	}
+	if failure != nil {
+		return answer{}, failure
 	}
 	return p.check(r)
 }

@@ -36,6 +36,7 @@ func TestReturnedFilesCountOnceOrAreRefused(t *testing.T) {
 	read := func(content string) (rows int, err error) {
 		path := filepath.Join(t.TempDir(), "answers (1).CSV")
 		check(t, os.WriteFile(path, []byte(content), 0o666))
+		check(t, os.WriteFile(filepath.Join(filepath.Dir(path), "~$answers.xlsx"), []byte("\x03Ada"), 0o666))
 		responses, err := Responses(version1, filepath.Dir(path))
 		if err != nil {
 			return 0, err
@@ -49,6 +50,9 @@ func TestReturnedFilesCountOnceOrAreRefused(t *testing.T) {
 		"row 1: it belongs to another experiment": strings.Replace(saved, "\n3", "\nX", 1),
 		"row 1: [1 1 0] is not an answer":         strings.Replace(saved, "1 2 0,125", "1 1 0,125", 1),
 		"not those of this trial":                 strings.Replace(saved, ",200,0,", ",200,1,", 1),
+		`row 1: schedule is ""`:                   strings.Replace(saved, ",200,0,", ",,0,", 1),
+		`row 1: answer is "01/02/2000"`:           strings.Replace(saved, "1 2 0,125", "01/02/2000,125", 1),
+		`save as "CSV UTF-8"`:                     strings.ReplaceAll(strings.TrimPrefix(saved, "\ufeff"), "'=exported", "Jos\xe9"),
 		"answers (1).CSV is not as":               "name,age\nAda,36\n",
 	} {
 		checkError(t, errorOf(read(content)), want)

@@ -50,12 +50,12 @@ func (f *folder) returnedAnswers(p *plan, places []string) (answers []answer, er
 			return nil, err
 		}
 		err := filepath.WalkDir(place, func(path string, entry fs.DirEntry, err error) error {
-			switch hidden := path != place && strings.HasPrefix(filepath.Base(path), "."); {
+			switch hidden := path != place && isHidden(filepath.Base(path)); {
 			case err != nil:
 				return err
 			case entry.IsDir() && hidden:
 				return fs.SkipDir
-			case entry.IsDir() || hidden || strings.EqualFold(entry.Name(), "thumbs.db") || strings.EqualFold(entry.Name(), "desktop.ini"):
+			case entry.IsDir() || hidden:
 				return nil
 			}
 			// Any other file is read or refused, since one that is passed over is an observer lost.
@@ -68,4 +68,9 @@ func (f *folder) returnedAnswers(p *plan, places []string) (answers []answer, er
 		}
 	}
 	return answers, nil
+}
+
+// isHidden tells the files that a system makes for itself, or Excel while it has a file open.
+func isHidden(name string) bool {
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") || strings.EqualFold(name, "thumbs.db") || strings.EqualFold(name, "desktop.ini")
 }
