@@ -12,6 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"unsafe"
+	"weak"
 
 	"github.com/sheen-lab/sheen/kernel/engine/abi"
 	"github.com/sheen-lab/sheen/kernel/engine/bridge"
@@ -52,11 +54,14 @@ type Run struct {
 type role struct {
 	run    *Run
 	labels context.Context
+	// text is the label's value. Since it lies in the run, any goroutine with the labels keeps that alive.
+	text   [4]byte
+	listed sync.Once
 	// end is closed when goroutines in this role must end.
 	end chan struct{}
 }
 
-var roles sync.Map // by the address of the labels
+var roles sync.Map // weak pointers, by the address of the labels
 
 // NewRun prepares a run. late receives the faults of goroutines that outlive the cell.
 func NewRun(late func(*Fault)) *Run {
@@ -64,20 +69,25 @@ func NewRun(late func(*Fault)) *Run {
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	for _, role := range []*role{&r.working, &r.leaving} {
 		role.run, role.end = r, make(chan struct{})
-		role.labels = pprof.WithLabels(context.Background(), pprof.Labels("sheen", "cell"))
+		role.labels = pprof.WithLabels(context.Background(), pprof.Labels("sheen", unsafe.String(&role.text[0], copy(role.text[:], "cell"))))
 	}
 	return r
 }
 
 func (role *role) assume() {
 	pprof.SetGoroutineLabels(role.labels)
-	roles.Store(abi.Labels(), role)
+	role.listed.Do(func() {
+		address, pointer := uintptr(abi.Labels()), weak.Make(role)
+		roles.Store(address, pointer)
+		// By then the address may be another role's.
+		runtime.AddCleanup(role.run, func(address uintptr) { roles.CompareAndDelete(address, pointer) }, address)
+	})
 }
 
 func currentRole() *role {
-	found, _ := roles.Load(abi.Labels())
-	role, _ := found.(*role)
-	return role
+	found, _ := roles.Load(uintptr(abi.Labels()))
+	pointer, _ := found.(weak.Pointer[role])
+	return pointer.Value()
 }
 
 // Current returns the run that the calling goroutine works for, or nil.
