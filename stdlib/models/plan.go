@@ -12,8 +12,13 @@ import (
 // study hands them to another process.
 type Plan struct {
 	Model    json.RawMessage `json:"model"`
+	Revision int             `json:"revision,omitempty"` // of the network's code
 	Training nn.Recipe       `json:"training"`
 }
+
+// revisions counts, for each kind, the changes to its layers, starting weights or loss after which the
+// same settings train to other weights. Raise one, and studies run that kind's jobs again.
+var revisions = map[string]int{}
 
 // NewPlan checks the options of [New] and of [nn.Train], and makes no weights. It also returns the
 // images of any [nn.Validation].
@@ -29,6 +34,7 @@ func NewPlan(kind string, images *imageset.Set, options []Option, training []nn.
 	if err != nil {
 		return p, nil, err
 	}
+	p.Revision = revisions[kind]
 	d, err := f.draft(&s)
 	if err == nil {
 		p.Training, validation, err = nn.NewRecipe(images, d.training, training)
@@ -51,6 +57,9 @@ func (p Plan) New() (*Model, error) {
 	f, err := familyOf(s.Kind)
 	if err != nil {
 		return nil, err
+	}
+	if p.Revision != revisions[s.Kind] {
+		return nil, fmt.Errorf("the plan is for revision %d of %s, and this sheen has revision %d", p.Revision, s.Kind, revisions[s.Kind])
 	}
 	return f.build(s)
 }

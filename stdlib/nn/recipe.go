@@ -123,6 +123,7 @@ func (s *settings) checkIsData() (loss string, err error) {
 }
 
 func (r Recipe) apply(s *settings) {
+	s.require(r.Version == version, "the recipe is for version %d of the training algorithms, and this sheen has version %d", r.Version, version)
 	if r.Optimizer != nil {
 		s.optimizer = &Optimizer{}
 		s.optimizer.fields().decode(r.Optimizer, s)
