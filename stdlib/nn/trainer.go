@@ -219,6 +219,19 @@ func (t *Trainer) begin() (err error) {
 	return nil
 }
 
+// MemoryShare estimates how much of this machine's memory training needs, as a fraction: the weights,
+// the optimisers' state and the working memory of a step. It is for a trainer on the processor.
+func (t *Trainer) MemoryShare() float64 {
+	values, working := t.model.ParameterCount(), int64(0)
+	for _, buffer := range t.run.arrays {
+		values += buffer.Len()
+	}
+	for _, turn := range t.turns {
+		working = max(working, turn.program.Bytes()) // turns share it
+	}
+	return float64(4*int64(values)+working) / float64(memoryLimit())
+}
+
 // Step gives each objective its turns, and allocates nothing. After an error the weights are as
 // the last whole update left them, and another Step goes on from there.
 func (t *Trainer) Step(ctx context.Context) error {

@@ -20,8 +20,8 @@ type Place interface {
 	record(*store.List)
 }
 
-// Local is this machine. By default each GPU runs one job, or without any each core does, and the
-// last few jobs share all the cores.
+// Local is this machine. By default each GPU runs one job, or without any each core does, as
+// far as memory allows. Fewer jobs than cores share them all.
 type Local struct {
 	AtOnce int `json:"at_once,omitempty"` // the most jobs that run together; they share the cores and GPUs evenly
 	Cores  int `json:"cores,omitempty"`   // to use in all; by default as many as there are
