@@ -21,7 +21,7 @@ type componentRequest struct {
 	bar      *progressBar // may be nil
 }
 
-const pcaStages = 4
+const pcaStages = 3
 
 func (r componentRequest) stageDone() {
 	if r.bar != nil {
@@ -57,7 +57,9 @@ func findComponents(ctx context.Context, r componentRequest) (components, error)
 func decompose[T dense.Float](ctx context.Context, r componentRequest, tolerance float64) (c components, err error) {
 	n, p := len(r.rows), r.features.columns
 	wide, side := n < p, min(n, p)
-	iterative := r.count > 0 && side > 16*dense.BlockWidth(r.count)
+	// Forming that matrix costs about as much as eight steps without it, where it has 32 blocks of rows.
+	width := dense.BlockWidth(r.count)
+	iterative := r.count > 0 && side > max(16*width, min(32*width, 4096))
 	// The rows are copied a block at a time where they are many, and needed only twice.
 	var x dense.Matrix[T]
 	blocks := func(use func(int, dense.Matrix[T])) error { return eachBlock(ctx, r.features, r.rows, r.scaler, use) }
@@ -77,23 +79,22 @@ func decompose[T dense.Float](ctx context.Context, r componentRequest, tolerance
 		c.squares, c.axes, err = dense.Leading(ctx, side, r.count, tolerance, func(dst, src dense.Matrix[float64]) {
 			dense.Transpose(dst, dense.Product(ctx, x, dense.Product(ctx, x, dense.Transposed[T](src), first), second))
 		})
-		if err != nil {
-			return c, err
-		}
-		r.stageDone()
-		c.squares = c.squares[:r.kept(c.squares)]
-		c.axes = c.axes.Slice(0, len(c.squares))
 	} else {
 		gram := dense.New[T](side, side)
 		if err := blocks(func(_ int, x dense.Matrix[T]) { dense.Mul(ctx, gram, x, x, square|dense.Lower|dense.Add) }); err != nil {
 			return c, err
 		}
-		r.stageDone()
-		eigen := dense.NewEigen(ctx, dense.Converted[float64](gram))
-		c.squares = eigen.Values[:r.kept(eigen.Values)]
-		c.axes = eigen.Vectors(ctx, len(c.squares))
+		if c.squares, c.axes, err = dense.LeadingIfQuick(ctx, gram, r.count, tolerance); c.squares == nil && err == nil {
+			eigen := dense.NewEigen(ctx, dense.Converted[float64](gram))
+			c.squares, c.axes = eigen.Values, eigen.Vectors(ctx, r.kept(eigen.Values))
+		}
+	}
+	if err != nil {
+		return c, err
 	}
 	r.stageDone()
+	c.squares = c.squares[:r.kept(c.squares)]
+	c.axes = c.axes.Slice(0, len(c.squares))
 	if wide {
 		c.axes = dense.Transposed[float64](dense.Product(ctx, x, dense.Transposed[T](c.axes), dense.TransposeA))
 	}

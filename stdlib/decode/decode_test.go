@@ -31,7 +31,7 @@ func graded(rows, columns int, power float64) *mat.Dense {
 // These are large enough for float32 and for Lanczos's method; the steep one must fall back on float64, and the
 // last is taken in blocks.
 func TestLargePCAAgreesWithTheSVD(t *testing.T) {
-	for _, x := range []*mat.Dense{graded(400, 270, 0.5), graded(270, 400, 0.5), graded(400, 270, 4), graded(2000, 70, 1), graded(53_000, 40, 1)} {
+	for _, x := range []*mat.Dense{graded(400, 270, 0.5), graded(270, 400, 0.5), graded(400, 270, 4), graded(520, 600, 0.5), graded(2000, 70, 1), graded(53_000, 40, 1)} {
 		var svd stat.PC
 		var axes mat.Dense
 		svd.PrincipalComponents(x, nil)
@@ -297,4 +297,11 @@ func TestWideDistancesKeepTheirPrecision(t *testing.T) {
 	for i := 2; i < 33; i++ {
 		agree(t, "distance", []float64{rdm.At(0, i)}, []float64{floats.Distance(x.RawRowView(0), x.RawRowView(i), 2)}, 1e-6)
 	}
+}
+
+func TestBlocksAverageThePairsOfEachTwoLevels(t *testing.T) {
+	rdm := must(decode.Dissimilarity(t.Context(), []float64{0, 10, 2, 14}, decode.Measure("euclidean")))
+	blocks := must(rdm.Blocks(table.Texts("side", "low", "high", "low", "high"))).Sort("a", "b")
+	agree(t, "means", blocks.Col("dissimilarity").Floats(), []float64{4, 11, 11, 2}, 1e-12)
+	agree(t, "pairs", blocks.Col("pairs").Floats(), []float64{1, 4, 4, 1}, 0)
 }

@@ -2,6 +2,7 @@ package decode
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -11,6 +12,9 @@ import (
 	"github.com/sheen-lab/sheen/stdlib/decode/internal/layout"
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
 )
+
+// ErrUnlinked is in the error of an [LLE] that needs more [Neighbors].
+var ErrUnlinked = errors.New("unlinked pieces")
 
 // LLE is locally linear embedding. It writes each row of the features as a weighted mean of its [Neighbors], with
 // a regulariser of 0.001 of their scatter, and finds the points that the same weights reconstruct best. Each
@@ -46,7 +50,7 @@ func LLE(ctx context.Context, features any, options ...Option) (*Embedding, erro
 			}
 		}
 		if count := len(pieces.members(upTo(sp.items))); count > 1 {
-			return nil, fmt.Errorf("with %d neighbours the rows fall into %d unlinked pieces; give more decode.Neighbors", s.neighbors, count)
+			return nil, fmt.Errorf("with %d neighbours the rows fall into %d %w; give more decode.Neighbors", s.neighbors, count, ErrUnlinked)
 		}
 		if err := sp.weigh(ctx, mixtures); err != nil {
 			return nil, err

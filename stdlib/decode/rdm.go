@@ -207,6 +207,39 @@ func (r *RDM) Contrast(factor any) (*table.Table, error) {
 	})
 }
 
+// Blocks returns the mean "dissimilarity" of the "pairs" between each level "a" of a factor and each level "b",
+// for a heat map. Items are paired as in [RDM.Contrast].
+func (r *RDM) Blocks(factor any) (*table.Table, error) {
+	return run(context.Background(), analysis{name: "RDM.Blocks"}, nil, func(*settings) (*table.Table, error) {
+		column, err := columnOf(factor, len(r.values), r.Items)
+		if err != nil {
+			return nil, err
+		}
+		levels, levelOf := column.Levels()
+		k := len(levels)
+		if k > MaxClasses {
+			return nil, fmt.Errorf("%q has %d levels, and the limit is %d", column.Name(), k, MaxClasses)
+		}
+		sums, pairs := make([]float64, k*k), make([]float64, k*k)
+		for i, row := range r.values {
+			for j, d := range row {
+				if a, b := min(levelOf[i], levelOf[j]), max(levelOf[i], levelOf[j]); a >= 0 {
+					sums[a*k+b] += d
+					pairs[a*k+b]++
+				}
+			}
+		}
+		for block := range sums {
+			if a, b := block/k, block%k; a > b {
+				sums[block], pairs[block] = sums[b*k+a], pairs[b*k+a]
+			}
+		}
+		floats.Div(sums, pairs)
+		blocks := table.New(table.Texts("a", levels...)).Cross(table.New(table.Texts("b", levels...)))
+		return markedIf(simulated(r, column), blocks.Put(table.Numbers("dissimilarity", sums...), table.Numbers("pairs", pairs...))), nil
+	})
+}
+
 // Dims returns the number of items, twice.
 func (r *RDM) Dims() (rows, columns int) { return len(r.values), len(r.values) }
 

@@ -169,10 +169,22 @@ func TestEmbeddingsAgreeWithScikitLearn(t *testing.T) {
 func TestTSNEIsAsGoodAsScikitLearns(t *testing.T) {
 	r := reference("embeddings")
 	for _, dimensions := range []int{1, 2, 3, 6} {
-		e := must(decode.TSNE(t.Context(), r.rows("x"), decode.Dimensions(dimensions)))
-		trust, want := must(decode.Trustworthiness(t.Context(), r.rows("x"), e)), r.flat(fmt.Sprint("tsne ", dimensions))
-		t.Logf("%d dimensions: divergence %.4f and trustworthiness %.4f, beside %.4f", dimensions, e.Loss, trust, want)
-		if !(e.Loss > 0 && e.Loss <= 1.03*want[0] && trust >= want[1]-0.005) {
+		starts := [][]decode.Option{nil}
+		// On a line points cannot pass each other, so one run's end is a matter of rounding. Both sides average ten.
+		if dimensions == 1 {
+			starts = nil
+			for seed := range uint64(10) {
+				starts = append(starts, []decode.Option{decode.Seed(seed)})
+			}
+		}
+		loss, trust, want := 0.0, 0.0, r.flat(fmt.Sprint("tsne ", dimensions))
+		for _, start := range starts {
+			e := must(decode.TSNE(t.Context(), r.rows("x"), append(start, decode.Dimensions(dimensions))...))
+			loss += e.Loss / float64(len(starts))
+			trust += must(decode.Trustworthiness(t.Context(), r.rows("x"), e)) / float64(len(starts))
+		}
+		t.Logf("%d dimensions: divergence %.4f and trustworthiness %.4f, beside %.4f", dimensions, loss, trust, want)
+		if !(loss > 0 && loss <= 1.03*want[0] && trust >= want[1]-0.005) {
 			t.Errorf("%d dimensions are worse than in scikit-learn", dimensions)
 		}
 	}

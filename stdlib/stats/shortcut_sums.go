@@ -26,36 +26,44 @@ type sumFormula struct {
 	apply           func(into []float64, sums [][]float64, origin float64)
 }
 
+// Nothing is inlined into a function literal at package level, so the formulas are declared.
 var sumFormulas = map[string]sumFormula{
-	"mean": {1, sumX, func(into []float64, sums [][]float64, origin float64) {
-		floats.AddConst(origin, floats.DivTo(into, sums[sumX], sums[sumOne]))
-	}},
-	"sum": {1, sumX, func(into []float64, sums [][]float64, origin float64) {
-		for i, n := range sums[sumOne] {
-			into[i] = sums[sumX][i] + n*origin + 0/n // missing if there is nothing to sum
-		}
-	}},
-	"sd":    spreadFormula(1, 0),
-	"sdpop": spreadFormula(0, 0),
-	"sem":   spreadFormula(1, 1),
-	"cor": {2, sumXY, func(into []float64, sums [][]float64, _ float64) {
-		for i, n := range sums[sumOne] {
-			x, y := sums[sumX][i], sums[sumY][i]
-			into[i] = math.NaN()
-			if both := math.Sqrt(scatterOf(n, x, sums[sumXX][i])) * math.Sqrt(scatterOf(n, y, sums[sumYY][i])); both > 0 {
-				into[i] = max(-1, min(1, (sums[sumXY][i]-x*y/n)/both))
-			}
-		}
-	}},
+	"mean":  {1, sumX, meansOf},
+	"sum":   {1, sumX, totalsOf},
+	"sd":    {1, sumXX, spread{lost: 1}.of},
+	"sdpop": {1, sumXX, spread{}.of},
+	"sem":   {1, sumXX, spread{lost: 1, perValue: 1}.of},
+	"cor":   {2, sumXY, correlationsOf},
 }
 
-// spreadFormula is √(scatter / (n − lost)), over √n if perValue is 1.
-func spreadFormula(lost, perValue float64) sumFormula {
-	return sumFormula{1, sumXX, func(into []float64, sums [][]float64, _ float64) {
-		for i, n := range sums[sumOne] {
-			into[i] = math.Sqrt(scatterOf(n, sums[sumX][i], sums[sumXX][i]) / ((n - lost) * (1 + perValue*(n-1))))
+func meansOf(into []float64, sums [][]float64, origin float64) {
+	floats.AddConst(origin, floats.DivTo(into, sums[sumX], sums[sumOne]))
+}
+
+func totalsOf(into []float64, sums [][]float64, origin float64) {
+	for i, n := range sums[sumOne] {
+		into[i] = sums[sumX][i] + n*origin + 0/n // missing if there is nothing to sum
+	}
+}
+
+func correlationsOf(into []float64, sums [][]float64, _ float64) {
+	for i, n := range sums[sumOne] {
+		x, y := sums[sumX][i], sums[sumY][i]
+		into[i] = math.NaN()
+		if both := math.Sqrt(scatterOf(n, x, sums[sumXX][i])) * math.Sqrt(scatterOf(n, y, sums[sumYY][i])); both > 0 {
+			into[i] = max(-1, min(1, (sums[sumXY][i]-x*y/n)/both))
 		}
-	}}
+	}
+}
+
+// A spread is √(scatter / (n − lost)), over √n if perValue is 1.
+type spread struct{ lost, perValue float64 }
+
+func (s spread) of(into []float64, sums [][]float64, _ float64) {
+	x, squares := sums[sumX], sums[sumXX]
+	for i, n := range sums[sumOne] {
+		into[i] = math.Sqrt(scatterOf(n, x[i], squares[i]) / ((n - s.lost) * (1 + s.perValue*(n-1))))
+	}
 }
 
 // scatterOf is the sum of squares about the mean, and exactly zero for equal values.

@@ -46,7 +46,9 @@ func (l lottery) addTo(sums [][]float64, random *stream) {
 	// Every list sees the same random numbers, and so the same units.
 	starts := [2]stream{stream(random.Uint64()), stream(random.Uint64())}
 	for i, constant := range l.constants {
-		floats.AddConst(constant, sums[i])
+		if constant != 0 {
+			floats.AddConst(constant, sums[i])
+		}
 	}
 	for i, urns := range l.pairs {
 		first, second, both := sums[l.varying[2*i]], sums[l.varying[2*i+1]], make([]complex128, len(sums[0]))

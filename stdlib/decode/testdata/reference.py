@@ -122,7 +122,13 @@ def embeddings() -> Answers:
     answers["lle"] = lle.fit_transform(x)[:20]
     answers["lle error"] = lle.reconstruction_error_
     answers["trustworthiness"] = manifold.trustworthiness(x, start_of(x), n_neighbors=7)
-    for dimensions in [1, 2, 3, 6]:
+    on_a_line = []
+    for seed in range(10):
+        tsne = manifold.TSNE(1, init="random", random_state=seed)
+        trust = manifold.trustworthiness(x, tsne.fit_transform(x))
+        on_a_line.append([tsne.kl_divergence_, trust])
+    answers["tsne 1"] = np.mean(on_a_line, axis=0)
+    for dimensions in [2, 3, 6]:
         method = "barnes_hut" if dimensions < 4 else "exact"
         tsne = manifold.TSNE(dimensions, method=method, random_state=0)
         trust = manifold.trustworthiness(x, tsne.fit_transform(x))

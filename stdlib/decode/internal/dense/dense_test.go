@@ -132,6 +132,24 @@ func withSpectrum(t *testing.T, random *rand.Rand, values []float64, turned bool
 	return Product(t.Context(), q, scaled, TransposeA)
 }
 
+func TestLeadingIfQuickReadsOneTriangleAndGivesUpOnFlatSpectra(t *testing.T) {
+	const n, count = 270, 5
+	for fall, quick := range map[float64]bool{0.5: true, 0.999: false} {
+		want := make([]float64, n)
+		for i := range want {
+			want[i] = math.Pow(fall, float64(i))
+		}
+		a := withSpectrum(t, rand.New(rand.NewPCG(1, 1)), want, true)
+		for i := range n {
+			clear(a.Row(i)[i+1 : n])
+		}
+		values, _, err := LeadingIfQuick(t.Context(), a, count, 1e-8)
+		if err != nil || quick != (values != nil) || quick && !floats.EqualApprox(values, want[:count], 1e-10) {
+			t.Errorf("falling by %v: got %v, %v", fall, values, err)
+		}
+	}
+}
+
 func TestEigenvectorsOfAwkwardSpectra(t *testing.T) {
 	spectra := map[string]func(i float64) float64{
 		"falling": func(i float64) float64 { return 1 / (i + 1) }, "repeated": func(i float64) float64 { return 1 / (math.Floor(i/7) + 1) },

@@ -13,6 +13,34 @@ type Operator func(dst, src Matrix[float64])
 // method with full reorthogonalisation. It stops once each ‖A·v − λ·v‖ is under tolerance·λ. A block has
 // at least count vectors, so that no copy of a repeated eigenvalue is missed.
 func Leading(ctx context.Context, size, count int, tolerance float64, apply Operator) ([]float64, Matrix[float64], error) {
+	return leadingWithin(ctx, size, size, count, tolerance, apply)
+}
+
+// LeadingIfQuick is [Leading] for a matrix of which it is given the lower triangle, and fills in the rest. It
+// returns no values if they lie so close together that [NewEigen] would find them sooner.
+func LeadingIfQuick[T Float](ctx context.Context, a Matrix[T], count int, tolerance float64) ([]float64, Matrix[float64], error) {
+	const tile = 64
+	if count == 0 || a.Rows < 12*BlockWidth(count) {
+		return nil, Matrix[float64]{}, nil
+	}
+	for top := 0; top < a.Rows; top += tile {
+		end := min(top+tile, a.Rows)
+		if top > 0 {
+			Transpose(a.view(0, top, top, end), a.view(top, end, 0, top))
+		}
+		for i := top; i < end; i++ {
+			for j := top; j < i; j++ {
+				a.Row(j)[i] = a.Row(i)[j]
+			}
+		}
+	}
+	return leadingWithin(ctx, a.Rows/3, a.Rows, count, tolerance, func(dst, src Matrix[float64]) {
+		Transpose(dst, Product(ctx, a, Transposed[T](src), 0))
+	})
+}
+
+// leadingWithin gives up once the basis has more than so many vectors.
+func leadingWithin(ctx context.Context, most, size, count int, tolerance float64, apply Operator) ([]float64, Matrix[float64], error) {
 	width := BlockWidth(count)
 	if size <= 6*width {
 		width = size
@@ -57,6 +85,9 @@ func Leading(ctx context.Context, size, count int, tolerance float64, apply Oper
 		}
 		if settled || known == size {
 			return eigen.Values[:count], Product(ctx, mixtures, basis.Slice(0, known), 0), ctx.Err()
+		}
+		if known > most {
+			return nil, block, ctx.Err()
 		}
 	}
 }
