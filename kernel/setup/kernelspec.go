@@ -3,15 +3,14 @@ package setup
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/google/renameio/v2"
 
 	"github.com/sheen-lab/sheen/kernel/jupyter"
+	"github.com/sheen-lab/sheen/stdlib/wholefile"
 )
 
 // A kernelspec tells Jupyter how to start a kernel.
@@ -35,7 +34,7 @@ func (p Prefix) registry() string { return filepath.Join(p.lib(), "kernelspecs.j
 // StartedBy reports whether the kernelspec in a folder starts this installation's program.
 func (p Prefix) StartedBy(kernelspecDir string) bool {
 	var spec kernelspec
-	if readJSON(kernelspecFile(kernelspecDir), &spec) != nil || len(spec.Argv) == 0 {
+	if wholefile.ReadJSON(kernelspecFile(kernelspecDir), &spec) != nil || len(spec.Argv) == 0 {
 		return false
 	}
 	named, err := filepath.EvalSymlinks(filepath.Dir(spec.Argv[0]))
@@ -46,7 +45,7 @@ func (p Prefix) StartedBy(kernelspecDir string) bool {
 // JupyterData returns the Jupyter data folders that hold a kernelspec for this installation.
 func (p Prefix) JupyterData() ([]string, error) {
 	var folders []string
-	if err := readJSON(p.registry(), &folders); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := wholefile.ReadJSON(p.registry(), &folders); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	return slices.DeleteFunc(folders, func(data string) bool { return !p.StartedBy(KernelspecDir(data)) }), nil
@@ -72,17 +71,6 @@ func (t Target) register() error {
 		InterruptMode:   "signal",
 		ProtocolVersion: jupyter.ProtocolVersion,
 	})
-}
-
-func readJSON(path string, value any) error {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	if err := json.Unmarshal(text, value); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
 }
 
 func writeJSON(path string, value any) error {

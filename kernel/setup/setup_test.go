@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/sheen-lab/sheen/stdlib/wholefile"
 )
 
 func check(t *testing.T, err error) {
@@ -72,7 +74,7 @@ func TestInstallRegistersKernel(t *testing.T) {
 		t.Errorf("%s has the prefix %s", build, build.Prefix())
 	}
 	var spec kernelspec
-	check(t, readJSON(filepath.Join(string(target.Prefix), "share/jupyter/kernels/sheen/kernel.json"), &spec))
+	check(t, wholefile.ReadJSON(filepath.Join(string(target.Prefix), "share/jupyter/kernels/sheen/kernel.json"), &spec))
 	if want := []string{string(target.Prefix) + "/bin/sheen", "kernel", "{connection_file}"}; !slices.Equal(spec.Argv, want) || spec.Language != "go" {
 		t.Errorf("the kernelspec is %+v", spec)
 	}

@@ -36,24 +36,13 @@ type folder struct {
 	*design
 }
 
-func readJSON(path string, into any) error {
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	if err := json.Unmarshal(content, into); err != nil {
-		return fmt.Errorf("%s is damaged: %w", path, err)
-	}
-	return nil
-}
-
 func openFolder(path string) (*folder, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
 	}
 	f := &folder{path: path, design: &design{}}
-	err = readJSON(f.file(designName), f)
+	err = wholefile.ReadJSON(f.file(designName), f)
 	switch {
 	case f.Version > formatVersion:
 		return nil, fmt.Errorf("%s is in format %d, which needs a newer sheen", path, f.Version)

@@ -19,6 +19,8 @@ import (
 	"time"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/sheen-lab/sheen/stdlib/wholefile"
 )
 
 // An Option changes where an experiment is served.
@@ -47,7 +49,7 @@ type secrets struct {
 }
 
 func readSecrets(path string) (s secrets, err error) {
-	if err = readJSON(path, &s); errors.Is(err, fs.ErrNotExist) {
+	if err = wholefile.ReadJSON(path, &s); errors.Is(err, fs.ErrNotExist) {
 		return s, nil
 	}
 	return s, err

@@ -63,7 +63,7 @@ func (e *Experiment) Share(ctx context.Context, folder, shared string) (s *Sessi
 
 func (p *publication) share(shared string) error {
 	var earlier notice
-	if cache.Present(shared) && (readJSON(filepath.Join(shared, noticeName), &earlier) != nil || earlier.ID != p.ID) {
+	if cache.Present(shared) && (wholefile.ReadJSON(filepath.Join(shared, noticeName), &earlier) != nil || earlier.ID != p.ID) {
 		return fmt.Errorf("%s holds something else; give a new or empty folder to share", shared)
 	}
 	public, err := p.keyFor(shared)
@@ -152,7 +152,7 @@ func Join(ctx context.Context, shared string, options ...Option) (s *Session, er
 		return nil, err
 	}
 	var n notice
-	if err := readJSON(filepath.Join(shared, noticeName), &n); errors.Is(err, fs.ErrPermission) {
+	if err := wholefile.ReadJSON(filepath.Join(shared, noticeName), &n); errors.Is(err, fs.ErrPermission) {
 		return nil, fmt.Errorf("the experimenter must share a folder that you can reach: %w", err)
 	} else if err != nil {
 		return nil, fmt.Errorf("no experiment is shared in %s: %w", shared, err)

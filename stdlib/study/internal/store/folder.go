@@ -82,7 +82,7 @@ func (f Folder) Create() error {
 // ReadList gives an error with [fs.ErrNotExist] in it if there is no study.
 func (f Folder) ReadList() (List, error) {
 	var list List
-	err := readJSON(f.Path(listName), &list)
+	err := wholefile.ReadJSON(f.Path(listName), &list)
 	switch {
 	case list.Version > Version:
 		return list, fmt.Errorf("the study %s is in format %d, which needs a newer sheen", f, list.Version)
@@ -97,7 +97,7 @@ func (f Folder) ReadList() (List, error) {
 // WriteList needs the study's lock.
 func (f Folder) WriteList(list List) error {
 	list.Format, list.Version = format, Version
-	return writeJSON(f.Path(listName), list)
+	return wholefile.WriteJSON(f.Path(listName), list)
 }
 
 // A Queue is queue.json.
@@ -124,30 +124,11 @@ func (f Folder) QueuePath() string { return f.Path(queueName) }
 // ReadQueue returns an empty queue if there is none.
 func (f Folder) ReadQueue() (Queue, error) {
 	queue := Queue{Slurm: map[Key]Task{}}
-	if err := readJSON(f.QueuePath(), &queue); !errors.Is(err, fs.ErrNotExist) {
+	if err := wholefile.ReadJSON(f.QueuePath(), &queue); !errors.Is(err, fs.ErrNotExist) {
 		return queue, err
 	}
 	return queue, nil
 }
 
 // WriteQueue needs the study's lock.
-func (f Folder) WriteQueue(queue Queue) error { return writeJSON(f.QueuePath(), queue) }
-
-func readJSON(path string, into any) error {
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	if err := json.Unmarshal(content, into); err != nil {
-		return fmt.Errorf("%s is damaged: %w", path, err)
-	}
-	return nil
-}
-
-func writeJSON(path string, value any) error {
-	content, err := json.MarshalIndent(value, "", " ")
-	if err != nil {
-		return err
-	}
-	return wholefile.Write(path, append(content, '\n'))
-}
+func (f Folder) WriteQueue(queue Queue) error { return wholefile.WriteJSON(f.QueuePath(), queue) }

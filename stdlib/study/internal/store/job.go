@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/sheen-lab/sheen/stdlib/models"
+	"github.com/sheen-lab/sheen/stdlib/wholefile"
 )
 
 // A Key is the digest of a [Spec], and the name of its job's folder.
@@ -94,12 +95,12 @@ func (j Job) Create(spec Spec) error {
 	if err := os.MkdirAll(string(j), 0o777); err != nil {
 		return err
 	}
-	return writeJSON(j.Path(specName), spec)
+	return wholefile.WriteJSON(j.Path(specName), spec)
 }
 
 // Spec refuses one that is not what the folder is named for.
 func (j Job) Spec() (spec Spec, err error) {
-	if err = readJSON(j.Path(specName), &spec); err == nil && string(spec.Key()) != filepath.Base(string(j)) {
+	if err = wholefile.ReadJSON(j.Path(specName), &spec); err == nil && string(spec.Key()) != filepath.Base(string(j)) {
 		err = fmt.Errorf("%s has been edited, or is from another version of sheen; remove its folder and start the study again", j.Path(specName))
 	}
 	return spec, err
@@ -124,7 +125,7 @@ type Outcome struct {
 
 // Outcome reports false if there is none yet. One that cannot be read is a failure.
 func (j Job) Outcome() (outcome Outcome, ended bool) {
-	err := readJSON(j.Path(outcomeName), &outcome)
+	err := wholefile.ReadJSON(j.Path(outcomeName), &outcome)
 	if errors.Is(err, fs.ErrNotExist) {
 		return outcome, false
 	} else if err == nil && outcome.State != Done && outcome.State != Diverged && outcome.State != Failed {
@@ -137,7 +138,7 @@ func (j Job) Outcome() (outcome Outcome, ended bool) {
 }
 
 // End records the outcome.
-func (j Job) End(outcome Outcome) error { return writeJSON(j.Path(outcomeName), outcome) }
+func (j Job) End(outcome Outcome) error { return wholefile.WriteJSON(j.Path(outcomeName), outcome) }
 
 // Reopen forgets the outcome and the phase, and keeps the checkpoint and the log.
 func (j Job) Reopen() error {
@@ -153,12 +154,14 @@ type Progress struct {
 
 // Progress is zero if the job has told none.
 func (j Job) Progress() (progress Progress) {
-	_ = readJSON(j.Path(progressName), &progress) // it is only for show
+	_ = wholefile.ReadJSON(j.Path(progressName), &progress) // it is only for show
 	return progress
 }
 
 // Tell records progress.
-func (j Job) Tell(progress Progress) error { return writeJSON(j.Path(progressName), progress) }
+func (j Job) Tell(progress Progress) error {
+	return wholefile.WriteJSON(j.Path(progressName), progress)
+}
 
 // The phases of a job without an outcome. One that is still Begun when its process is gone has crashed.
 const (
