@@ -51,6 +51,11 @@ func Sets() []Set {
 		URL:         "https://github.com/cran/MLCM",
 		Licence:     "GPL-2.0-or-later",
 	}, {
+		Name:        "photos",
+		Description: "eighteen photographs of 576 × 576 pixels, from Gianni Rosato's GB82 set",
+		URL:         "https://github.com/gianni-rosato/gb82-image-set",
+		Licence:     "CC0",
+	}, {
 		Name:        "jspsych",
 		Description: "jsPsych 8.3.0 (de Leeuw, Gilbert & Luchterhandt 2023), which runs experiments in a browser",
 		URL:         "https://www.jspsych.org",
