@@ -75,9 +75,11 @@ func (d decoder) lookUp(above nn.Tensor) {
 // lookLeft computes the rest, from images moved right by one.
 func (d decoder) lookLeft(left nn.Tensor) nn.Tensor {
 	x := d.descend(corner, 0, d.borrow(0, "first").Add(d.first(corner.name+"/left", left, 2, 1, nn.DownRight())))
-	perComponent := map[int]int{1: 3, 3: 10}[d.Shape.Channels]
-	return x.ELU().Conv("mixture", perComponent*d.Components, 1, nn.WeightNorm())
+	return x.ELU().Conv("mixture", d.mixtureBlocks()*d.Components, 1, nn.WeightNorm())
 }
+
+// mixtureBlocks is the number of parameters of each component, as [nn.MixtureLogLikelihood] takes them.
+func (s *settings) mixtureBlocks() int { return map[int]int{1: 3, 3: 10}[s.Shape.Channels] }
 
 // first convolves moved images. Their last channel is 0 where the move left a gap and 1 elsewhere, so
 // the product with it is what moving the convolution's result would give.

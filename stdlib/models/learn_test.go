@@ -12,7 +12,6 @@ import (
 
 	"github.com/sheen-lab/sheen/stdlib/imageset"
 	"github.com/sheen-lab/sheen/stdlib/nn"
-	"github.com/sheen-lab/sheen/stdlib/papers/storrs"
 	"github.com/sheen-lab/sheen/stdlib/render"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
@@ -24,9 +23,12 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// SheetWorld is set from outside, since the package that has it imports this one.
+var SheetWorld func() render.SheetWorld
+
 // sheets returns rendered images to train on, and others to test on.
 var sheets = sync.OnceValues(func() (training, unseen *imageset.Set) {
-	all := must(render.Set(context.Background(), storrs.Main(), render.Count(840), render.Size(16)))
+	all := must(render.Set(context.Background(), SheetWorld(), render.Count(840), render.Size(16)))
 	return all.Filter("image < 640"), all.Filter("image >= 640")
 })
 

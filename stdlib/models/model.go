@@ -53,6 +53,7 @@ type design struct {
 const (
 	pixelVAE, resNet, autoencoder = "PixelVAE", "ResNet", "Autoencoder"
 	cnn, dcgan, wganGP            = "CNN", "DCGAN", "WGANGP"
+	compactVAE                    = "CompactVAE"
 )
 
 var families = map[string]family{
@@ -60,6 +61,7 @@ var families = map[string]family{
 		settings{Width: 64, Depth: 3, Latent: 10, Components: 12, Dropout: 0.5},
 		[]string{"Width", "Depth", "Latent", "Components", "Dropout"}, designPixelVAE,
 	},
+	compactVAE: {settings{Width: 16, Depth: 2, Latent: 10, Components: 3}, []string{"Width", "Depth", "Latent", "Components"}, designCompactVAE},
 	resNet: {
 		settings{Width: 56, Depth: 3, Latent: 10, Outputs: 2},
 		[]string{"Width", "Depth", "Latent", "Classes", "Regression"}, designResNet,
@@ -185,20 +187,20 @@ func (m *Model) require(method string, kinds ...string) error {
 // Encode returns a row for each image with its code, which is the last of [Model.Layers]. For a
 // PixelVAE that is the mean, without noise. It takes the options of [nn.Model.Predict].
 func (m *Model) Encode(ctx context.Context, images any, options ...nn.Option) (*mat.Dense, error) {
-	if err := m.require("Encode", pixelVAE, resNet, autoencoder, cnn, resNet18, alexNet, vgg16); err != nil {
+	if err := m.require("Encode", pixelVAE, compactVAE, resNet, autoencoder, cnn, resNet18, alexNet, vgg16); err != nil {
 		return nil, err
 	}
 	return m.Activations(ctx, images, m.layers[len(m.layers)-1], options...)
 }
 
-// Sample draws an image for each row of codes, from a PixelVAE or a GAN. A PixelVAE's images depend
+// Sample draws an image for each row of codes, from a VAE or a GAN. A VAE's images depend
 // also on the seed and on their row's number, and cost about one pass of the network each. A GAN's
 // depend on their code alone.
 func (m *Model) Sample(ctx context.Context, codes mat.Matrix, seed int) (*imageset.Set, error) {
-	if err := m.require("Sample", pixelVAE, dcgan, wganGP); err != nil {
+	if err := m.require("Sample", pixelVAE, compactVAE, dcgan, wganGP); err != nil {
 		return nil, err
 	}
-	if m.settings.Kind == pixelVAE {
+	if m.settings.Kind == pixelVAE || m.settings.Kind == compactVAE {
 		return m.samplePixels(ctx, codes, seed)
 	}
 	return m.Images(ctx, codes)

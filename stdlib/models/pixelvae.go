@@ -54,7 +54,12 @@ func (s *settings) encode(x nn.Tensor) nn.Tensor {
 	for i, name := range numbered("conv", 3) {
 		x = x.Conv("encoder/"+name, s.Width<<i, 4, nn.Stride(2), nn.WeightNorm()).LeakyReLU(0.1).Named(name)
 	}
-	x = x.Flatten().Dense("encoder/dense", 8*s.Width, nn.WeightNorm()).LeakyReLU(0.1).Named("dense")
+	return s.drawCode(x.Flatten())
+}
+
+// drawCode returns the code of an image's features, with noise in training.
+func (s *settings) drawCode(x nn.Tensor) nn.Tensor {
+	x = x.Dense("encoder/dense", 8*s.Width, nn.WeightNorm()).LeakyReLU(0.1).Named("dense")
 	mean := x.Dense("encoder/mean", s.Latent, nn.WeightNorm()).Named("code")
 	sd := x.Dense("encoder/sd", s.Latent, nn.WeightNorm()).Sigmoid().Maximum(0.01)
 	if !x.Graph().Training() {

@@ -32,6 +32,7 @@ func TestARevisionAlwaysTrainsAlike(t *testing.T) {
 		history  float64 // the summed sizes of the losses in three steps
 	}{
 		{pixelVAE, false, 0, 27.5591},
+		{compactVAE, false, 0, 76.4536},
 		{resNet, true, 0, 3.77812},
 		{autoencoder, false, 0, 0.747922},
 		{cnn, true, 0, 1.36404},

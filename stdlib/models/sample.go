@@ -75,7 +75,6 @@ func (s *sampler) close() {
 // deepestAt returns the coarsest scale at which a row or column begins.
 func deepestAt(place int) int { return min(bits.TrailingZeros(uint(place)), scales-1) }
 
-// draw fills in up to a batch of images, each with its code and its own random numbers.
 func (s *sampler) draw(ctx context.Context, images []*img.Image, codes []float32, random []*rand.Rand, afterRow func()) error {
 	for _, step := range s.steps() {
 		if err := step.Write("code", codes); err != nil {
@@ -151,25 +150,40 @@ func (s *settings) checkCodes(codes mat.Matrix) error {
 	return nil
 }
 
+// A pixelDrawer fills in up to a batch of images, each with its code and its own random numbers.
+type pixelDrawer interface {
+	draw(ctx context.Context, images []*img.Image, codes []float32, random []*rand.Rand, afterRow func()) error
+	close()
+}
+
+func (m *Model) newPixelDrawer(batch int) (pixelDrawer, error) {
+	if m.settings.Kind == compactVAE {
+		return m.newLocalSampler(batch)
+	}
+	return m.newSampler(batch)
+}
+
 func (m *Model) samplePixels(ctx context.Context, codes mat.Matrix, seed int) (*imageset.Set, error) {
 	if err := m.settings.checkCodes(codes); err != nil {
 		return nil, err
 	}
 	count, length := codes.Dims()
+	shape := m.settings.Shape
 	batches := (count + samplingBatch - 1) / samplingBatch
-	s, err := m.newSampler((count + batches - 1) / batches)
+	batch := (count + batches - 1) / batches
+	s, err := m.newPixelDrawer(batch)
 	if err != nil {
 		return nil, err
 	}
 	defer s.close()
-	bar := progress.New("Sampling rows of pixels", count*s.Shape.Height)
+	bar := progress.New("Sampling rows of pixels", count*shape.Height)
 	defer bar.Finish()
 	var images []*img.Image
-	for first := 0; first < count; first += s.batch {
+	for first := 0; first < count; first += batch {
 		var random []*rand.Rand
-		values := make([]float32, s.batch*length)
-		for i := range min(s.batch, count-first) {
-			images = append(images, img.New(s.Shape.Width, s.Shape.Height, s.Shape.Channels, m.Space()))
+		values := make([]float32, batch*length)
+		for i := range min(batch, count-first) {
+			images = append(images, img.New(shape.Width, shape.Height, shape.Channels, m.Space()))
 			random = append(random, pixelRandom(seed, first+i))
 			for j := range length {
 				values[i*length+j] = float32(codes.At(first+i, j))
