@@ -44,8 +44,8 @@ step_tools() {
 		cp .ci/web/package*.json "$web"
 		(cd "$web" && npm ci --silent --no-audit --no-fund && touch ready)
 	fi
-	mkdir "$work/data" # the data sets, for SHEEN_DATA
-	ln -s "$shared"/data/* "$web/node_modules/jspsych" "$work/data"
+	mkdir -p "$work/data" # the data sets, for SHEEN_DATA
+	ln -sf "$shared"/data/* "$web/node_modules/jspsych" "$work/data"
 }
 
 conda_environment() {
@@ -216,7 +216,7 @@ step_peers() {
 	debian_packages blender blender python3-numpy
 	conda_environment "$science" .ci/peers.yml
 	PATH="$science/bin:$PATH" SHEEN_DATA="$shared/data" \
-		go run ./stdlib/internal/bench ${SHEEN_CI_SUITES:-render measure train/small,float32,eager} | tee "$work/peers.log"
+		go run ./stdlib/internal/bench ${SHEEN_CI_SUITES:-render measure analysis train/small,float32,eager} | tee "$work/peers.log"
 	if grep SHORT "$work/peers.log"; then
 		fail "a case is short of its target"
 	fi

@@ -22,6 +22,7 @@ class Notebooks(unittest.TestCase):
         # Cells may write beside their notebook, so copies are run.
         folder = Path(self.enterContext(tempfile.TemporaryDirectory())) / "notebooks"
         shutil.copytree(SHIPPED, folder, ignore=shutil.ignore_patterns(".*"))
+        self.folder = folder
         self.paths = sorted(folder.rglob("*.ipynb"))
         self.assertIn(folder / "tour.ipynb", self.paths)
         for path in self.paths:
@@ -77,6 +78,10 @@ class Notebooks(unittest.TestCase):
                 interpreted + int(counts[0]),
                 compiled + int(counts[1]),
             )
+        findings = list(self.folder.glob("storrs/storrs-*/findings/*.csv"))
+        self.assertTrue(findings)
+        for path in findings:
+            self.assertNotIn("people", path.read_text(), path)
         self.assertGreaterEqual(
             interpreted / (interpreted + compiled), LEAST_INTERPRETED
         )

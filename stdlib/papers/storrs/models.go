@@ -3,6 +3,7 @@ package storrs
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/sheen-lab/sheen/stdlib/table"
@@ -46,8 +47,15 @@ func allModels() []model {
 	}
 	models = append(models, layers("PixelVAE", "pixelvae01", 81.8, 97.8, 99.2)...)
 	models = append(models, layers("ResNet", "resnet09", 99.3, 98.7, 98.9)...)
-	models = append(models, variants("PixelVAE", "filters-%d_resnets-%d_logmixes-%d_lr-%s_decay-%s", pixelVAEVariants)...)
-	return append(models, variants("ResNet", "filters-%d_resnets-%d_batchsize-%d_lr-%s_decay-%s", resNetVariants)...)
+	return slices.Concat(models, pixelVAEVariantModels(), resNetVariantModels())
+}
+
+func pixelVAEVariantModels() []model {
+	return variants("PixelVAE", "filters-%d_resnets-%d_logmixes-%d_lr-%s_decay-%s", pixelVAEVariants)
+}
+
+func resNetVariantModels() []model {
+	return variants("ResNet", "filters-%d_resnets-%d_batchsize-%d_lr-%s_decay-%s", resNetVariants)
 }
 
 func layers(family, network string, accuracies ...float64) []model {

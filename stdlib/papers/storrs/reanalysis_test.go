@@ -41,21 +41,15 @@ func (r reanalysis) rankings() {
 	r.record(boot, "exp2_boot_high_r_{seeds}_{version}", "high")
 }
 
-// recordLimits scores each observer against the others, within the groups and over the stimulus.
-func (r reanalysis) recordLimits(humans *table.Table, experiment, suffix, stimulus string, groups ...string) {
-	limits := humans.GroupBy(append(groups, stimulus)...).
-		Derive("inclusive", "mean(human)", "leave_one_out", "(sum(human) - human) / (count() - 1)").
-		Longer("limit", "others", "inclusive", "leave_one_out").
-		GroupBy(append(groups, "limit", "observer")...).Summarise("rmse", "rmse(human, others)", "r", "cor(human, others)").
-		GroupBy("version", "limit").Summarise("rmse", "mean(rmse)", "r", "mean(r)")
+func (r reanalysis) recordLimits(humans *table.Table, experiment, suffix string) {
+	limits := humans.GroupBy("version").Apply(func(version *table.Table) *table.Table {
+		limit := storrs.Limit(version).With("version", version.Row(0).Text("version"))
+		return table.Stack(
+			limit.With("limit", "inclusive").Derive("rmse", "low", "r", "r_high"),
+			limit.With("limit", "leave_one_out").Derive("rmse", "high", "r", "r_low"))
+	})
 	r.record(limits, experiment+"_rmse_observers_{limit}"+suffix, "rmse")
 	r.record(limits.Where("version", "corrected"), "fig7c_"+experiment+"_r_observers_{limit}", "r")
-}
-
-// scoreObservers scores each instance against each observer.
-func scoreObservers(humans, predictions *table.Table, stimulus string) *table.Table {
-	return predictions.Join(humans, stimulus).GroupBy("model", "instance", "observer").
-		Summarise("rmse", "rmse(human, predicted)", "r", "cor(human, predicted)")
 }
 
 // advantage is each PixelVAE's score less that of a model with one instance.
@@ -66,12 +60,12 @@ func advantage(scores *table.Table, score, rival string, groups ...string) *tabl
 func (r reanalysis) experiment1() *table.Table {
 	boot := stats.Bootstrapped(r.t.Context())
 	r.record(r.Exp1.Summarise("rating", "mean(rating)"), "exp1_rating_mean", "rating")
-	humans := r.Exp1.GroupBy("observer", "image").Summarise("rating", "mean(rating)").Derive("human", "(rating - 1) / 5")
+	humans := r.People(1)
 	consensus := humans.GroupBy("image").Summarise("rating", "mean(rating)", "human", "mean(human)")
 	r.record(consensus, "exp1_rating_mean_image_{image}", "rating")
 
 	const scaled = "(value - min(value)) / (max(value) - min(value))"
-	predictions := r.Exp1Models.GroupBy("model", "instance").Derive("predicted", scaled)
+	predictions := r.Predicted(1)
 	fit := predictions.Join(consensus, "image").GroupBy("model", "instance").Summarise("r2", "r2(human, predicted)")
 	r.record(fit.GroupBy("model").Summarise("r2", "mean(r2)"), "exp1_r2_{model}", "r2")
 	networks := must(stats.TwoGroupT(fit.Where("model", "pixelvae", "resnet"), "r2", "model", stats.EqualVariance(), boot))
@@ -90,21 +84,20 @@ func (r reanalysis) experiment1() *table.Table {
 		GroupBy("model").Summarise("distance", "sqrt(sum(pow(scaled - reference, 2)))")
 	r.record(distances, "fig7b_exp1_distance_{model}", "distance")
 
-	scores := scoreObservers(humans, predictions, "image")
+	scores := storrs.Score(humans, predictions)
 	r.record(scores.GroupBy("model").Summarise("rmse", "mean(rmse)"), "exp1_rmse_{model}", "rmse")
-	r.recordLimits(humans.With("version", "corrected"), "exp1", "", "image", "version")
+	r.recordLimits(humans.With("version", "corrected"), "exp1", "")
 	return scores.With("experiment", "exp1")
 }
 
 func (r reanalysis) experiment3() *table.Table {
-	wins := r.Exp3.Longer("side", "step", "lower", "higher").GroupBy("observer", "sequence", "step").
-		Summarise("wins", "sum(step == chosen)", "showings", "count()")
+	wins := r.People(3)
 	r.record(wins.Distinct("showings"), "exp3_showings_per_image", "showings")
 	r.record(wins.Summarise("most", "max(wins)"), "exp3_wins_max", "most")
-	humans := wins.Derive("as_published", "wins / 14", "corrected", "wins / showings").Longer("version", "human", "as_published", "corrected")
+	humans := wins.Rename("human", "corrected").Derive("as_published", "wins / 14").Longer("version", "human", "as_published", "corrected")
 	r.record(humans.GroupBy("version").Summarise("human", "mean(human)"), "exp3_proportion_mean_{version}", "human")
 	r.record(humans.GroupBy("version", "step").Summarise("human", "mean(human)"), "exp3_proportion_step{step}_{version}", "human")
-	r.recordLimits(humans, "exp3", "_{version}", "step", "version", "sequence")
+	r.recordLimits(humans, "exp3", "_{version}")
 
 	consensus := humans.GroupBy("version", "sequence", "step").Summarise("human", "mean(human)")
 	fit := r.Exp3Models.Join(consensus, "sequence", "step").
@@ -122,18 +115,17 @@ func (r reanalysis) experiment3() *table.Table {
 	r.record(shapes, "exp3_pattern_matches_{model}", "matches")
 	r.record(shapes, "exp3_anticorrelated_sequences_{model}", "anticorrelated")
 
-	scores := r.Exp3Models.Join(humans.Drop("wins", "showings"), "sequence", "step").
-		GroupBy("version", "model", "instance", "sequence", "observer").Summarise("rmse", "rmse(human, predicted)", "r", "cor(human, predicted)")
+	scores := storrs.Score(humans, r.Predicted(3))
 	r.record(scores.GroupBy("version", "model").Summarise("rmse", "mean(rmse)"), "exp3_rmse_{model}_{version}", "rmse")
 	return scores.With("experiment", "exp3")
 }
 
 func (r reanalysis) experiment4() *table.Table {
-	humans := r.Exp4.GroupBy("observer", "pair", "lighting", "differs").Summarise("human", "mean(chose_b) - 0.5")
+	humans := r.People(4)
 	r.record(humans.GroupBy("lighting", "differs").Summarise("human", "mean(human)"), "exp4_deviation_{lighting}_{differs}", "human")
-	r.recordLimits(humans.With("version", "corrected"), "exp4", "", "pair", "version")
+	r.recordLimits(humans.With("version", "corrected"), "exp4", "")
 
-	predictions := r.Exp4Models.GroupBy("model", "instance").Derive("predicted", "ifelse(a == b, 0, 0.5 * (b - a) / max(abs(b - a)))")
+	predictions := r.Predicted(4)
 	paired := predictions.Join(humans.GroupBy("pair").Summarise("human", "mean(human)"), "pair")
 	fit := paired.GroupBy("model", "instance").Summarise("r", "cor(human, predicted)")
 	r.record(fit.GroupBy("model").Summarise("r", "mean(r)"), "exp4_r_{model}", "r")
@@ -147,7 +139,7 @@ func (r reanalysis) experiment4() *table.Table {
 	).GroupBy("link").Summarise("as_published", "last(r2)", "corrected", "mean(r2)")
 	r.record(links.Longer("version", "r2", "as_published", "corrected"), "exp4_r2_{link}_{version}", "r2")
 
-	scores := scoreObservers(humans, predictions, "pair")
+	scores := storrs.Score(humans, predictions)
 	r.record(scores.GroupBy("model").Summarise("rmse", "mean(rmse)"), "exp4_rmse_{model}", "rmse")
 	return scores.With("experiment", "exp4")
 }

@@ -1,8 +1,9 @@
 // Package storrs holds what is particular to Storrs, Anderson & Fleming (2021), "Unsupervised learning
 // predicts human perception and misperception of gloss", Nature Human Behaviour 5: the published data
-// ([Load]), the numbers that the paper prints, and its worlds of stimuli ([Main] and the like).
+// ([Load]), the numbers that the paper prints, and its worlds of stimuli ([Main] and the like), its
+// networks at each scale ([At]), and its rules for reading out gloss, choosing stimuli and scoring models.
 //
-// Every analysis is in the notebooks, made of general calls.
+// The analyses are in the notebooks, made of general calls.
 package storrs
 
 import (

@@ -17,7 +17,7 @@ const (
 )
 
 // The paper's sheet and probes are not published. These stand-ins and their exposures were chosen
-// so that pixel statistics tell gloss about as well as in the paper; see docs/storrs.md.
+// so that brightness and skewness tell gloss about as well as in the paper; see docs/storrs.md.
 var (
 	mainTerrain = sync.OnceValue(func() *render.Terrain { return render.Bumps(0, 0.8) })
 	mainProbes  = sync.OnceValue(func() []*render.Probe {
