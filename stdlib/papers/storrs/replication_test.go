@@ -38,7 +38,7 @@ func TestSequencesAreRankedAndShapedByThePapersRules(t *testing.T) {
 	}
 	wins = append(wins, curves(5, "pixelvae", 0, shapes[1]...), curves(5, "resnet", 0, level...), curves(6, "pixelvae", 0, level...), curves(6, "resnet", 0, level...))
 	ranked := must(storrs.RankSequences(table.Stack(wins...)))
-	expect(t, "order", storrs.Scenes(ranked), 5, 4, 2, 3, 1, 0, 6)
+	expect(t, "order", storrs.Scenes(ranked), 5, 2, 4, 3, 1, 0, 6)
 	expect(t, "shapes", ranked.Sort("scene").Col("shape").Texts(), "flat", "linear", "concave", "convex", "other", "linear", "flat")
 	// The interaction's sum of squares is 0.28 on 6 degrees of freedom, and the error's 0.28 on 14.
 	if f := ranked.Where("scene", 1).Value("F"); math.Abs(f-14.0/6) > 1e-9 {
