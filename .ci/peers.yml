@@ -16,3 +16,4 @@ dependencies:
   - statsmodels=0.15.0
   - scikit-learn=1.9.1
   - matplotlib-base=3.11.2
+  - optuna=4.8.0

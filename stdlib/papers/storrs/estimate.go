@@ -2,11 +2,11 @@ package storrs
 
 import (
 	"context"
-	"time"
 
 	"github.com/sheen-lab/sheen/stdlib/imageset"
 	"github.com/sheen-lab/sheen/stdlib/models"
 	"github.com/sheen-lab/sheen/stdlib/nn"
+	"github.com/sheen-lab/sheen/stdlib/papers/internal/pace"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -36,35 +36,7 @@ func (s Scale) Estimate(ctx context.Context, images *imageset.Set) (*table.Table
 	return table.Stack(rows...), nil
 }
 
-// timeStep tries two images first. A whole batch of the paper's would take a processor minutes and 15 GB.
 func (n Network) timeStep(ctx context.Context, images *imageset.Set, options []nn.Option) (seconds float64, device string, err error) {
-	pair := n
-	pair.Batch = 2
-	seconds, device, err = pair.timeBatch(ctx, images, options)
-	if err != nil || device == "CPU" && seconds > 0.1 {
-		return seconds * float64(n.Batch) / 2, device, err
-	}
-	return n.timeBatch(ctx, images, options)
-}
-
-func (n Network) timeBatch(ctx context.Context, images *imageset.Set, options []nn.Option) (seconds float64, device string, err error) {
-	network, err := models.New(n.Kind, images.Shape(), n.architecture()...)
-	if err != nil {
-		return 0, "", err
-	}
-	trainer, err := nn.NewTrainer(network, images, append(n.training(), options...)...)
-	if err != nil {
-		return 0, "", err
-	}
-	defer trainer.Close()
-	if err := trainer.Step(ctx); err != nil { // the first prepares the others
-		return 0, "", err
-	}
-	began, steps := time.Now(), 0
-	for ; steps == 0 || steps < n.Steps/20 && time.Since(began) < time.Second; steps++ {
-		if err := trainer.Step(ctx); err != nil {
-			return 0, "", err
-		}
-	}
-	return time.Since(began).Seconds() / float64(steps), network.Device(), nil
+	build := func() (*models.Model, error) { return models.New(n.Kind, images.Shape(), n.architecture()...) }
+	return pace.Step(ctx, build, images, n.Batch, n.Steps, append(n.training(), options...)...)
 }
