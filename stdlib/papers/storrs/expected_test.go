@@ -9,19 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sheen-lab/sheen/stdlib/papers/internal/papertest"
 	"github.com/sheen-lab/sheen/stdlib/papers/storrs"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
-
-// outside returns the path of a file that may not be redistributed, or skips the test.
-func outside(t *testing.T, name string) string {
-	t.Helper()
-	path := filepath.Join("..", "..", "..", "..", "shared", name)
-	if _, err := os.Stat(path); err != nil {
-		t.Skipf("the outside data are absent: %v", err)
-	}
-	return path
-}
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -69,7 +60,7 @@ func tolerance(key string, want float64) float64 {
 }
 
 func TestEveryExpectedValueFollowsFromTheRawFiles(t *testing.T) {
-	dir := outside(t, "data/storrs2021")
+	dir := papertest.Outside(t, "data/storrs2021")
 	var expected map[string]struct{ Value float64 }
 	if err := json.Unmarshal(must(os.ReadFile(filepath.Join(dir, "expected.json"))), &expected); err != nil {
 		t.Fatal(err)

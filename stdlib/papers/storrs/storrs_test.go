@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sheen-lab/sheen/stdlib/papers/internal/papertest"
 	"github.com/sheen-lab/sheen/stdlib/papers/storrs"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
@@ -36,8 +37,8 @@ func TestBesidePaperNamesWhatIsWrong(t *testing.T) {
 }
 
 func TestPrintedNumbersOccurInThePaper(t *testing.T) {
-	paper := string(must(os.ReadFile(outside(t, "papers/storrs2021.txt"))))
-	ofTheirCode := string(must(os.ReadFile(outside(t, "methods/storrs.md")))) + string(must(os.ReadFile(outside(t, "methods/storrs-data.md"))))
+	paper := papertest.Text(t, "papers/storrs2021.txt")
+	ofTheirCode := papertest.Text(t, "methods/storrs.md") + papertest.Text(t, "methods/storrs-data.md")
 	for _, finding := range storrs.Findings() {
 		source := paper
 		if finding == "comparison models" || finding == "layers" {
@@ -53,7 +54,7 @@ func TestPrintedNumbersOccurInThePaper(t *testing.T) {
 
 func TestLoadRefusesDamagedData(t *testing.T) {
 	dir := t.TempDir()
-	if err := os.CopyFS(filepath.Join(dir, "release"), os.DirFS(outside(t, "data/storrs2021"))); err != nil {
+	if err := os.CopyFS(filepath.Join(dir, "release"), os.DirFS(papertest.Outside(t, "data/storrs2021"))); err != nil {
 		t.Fatal(err)
 	}
 	first := func(pattern string) string {
