@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/sheen-lab/sheen/stdlib/decode/internal/dense"
+	"github.com/sheen-lab/sheen/stdlib/internal/dense"
 )
 
 // A componentRequest asks for a count of components, or else for a share of the variance.

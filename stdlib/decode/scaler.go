@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/sheen-lab/sheen/stdlib/decode/internal/dense"
+	"github.com/sheen-lab/sheen/stdlib/internal/dense"
 	"github.com/sheen-lab/sheen/stdlib/internal/summary"
 )
 

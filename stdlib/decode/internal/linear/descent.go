@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/sheen-lab/sheen/stdlib/decode/internal/dense"
+	"github.com/sheen-lab/sheen/stdlib/internal/dense"
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
 )
 

@@ -4,7 +4,7 @@
 package linear
 
 import (
-	"github.com/sheen-lab/sheen/stdlib/decode/internal/dense"
+	"github.com/sheen-lab/sheen/stdlib/internal/dense"
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/sheen-lab/sheen/stdlib/decode/internal/dense"
+	"github.com/sheen-lab/sheen/stdlib/internal/dense"
 )
 
 type problem struct {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/sheen-lab/sheen/stdlib/decode/internal/dense"
+	"github.com/sheen-lab/sheen/stdlib/internal/dense"
 )
 
 // Ridge minimises ½‖w‖² + cost·½ Σ (y − score)², and returns the weights and that minimum.

@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/sheen-lab/sheen/stdlib/decode/internal/dense"
+	"github.com/sheen-lab/sheen/stdlib/internal/dense"
 )
 
 // marginTolerance is how far a margin may be on the wrong side of 1 for its multiplier. LIBSVM allows 1e-3.

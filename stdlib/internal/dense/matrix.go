@@ -1,4 +1,4 @@
-// Package dense holds the linear algebra of package decode, on the product kernels of package conv.
+// Package dense holds the linear algebra of packages decode and search, on the product kernels of package conv.
 //
 // Results do not depend on the number of cores. A function that takes a context returns soon after that
 // ends and leaves its result unfinished, so its caller must look at the context.
