@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"unsafe"
 )
 
@@ -69,10 +70,12 @@ const DriverName = "libcuda.so.1"
 
 // ProbeFunctions are those that [Probe] calls.
 type ProbeFunctions struct {
-	Init        func(flags uint32) int32            `c:"cuInit"`
-	Version     func(version *int32) int32          `c:"cuDriverGetVersion"`
-	Count       func(count *int32) int32            `c:"cuDeviceGetCount"`
-	DescribeErr func(code int32, text **byte) int32 `c:"cuGetErrorString"`
+	Init        func(flags uint32) int32                 `c:"cuInit"`
+	Version     func(version *int32) int32               `c:"cuDriverGetVersion"`
+	Count       func(count *int32) int32                 `c:"cuDeviceGetCount"`
+	Device      func(device *int32, ordinal int32) int32 `c:"cuDeviceGet"`
+	Memory      func(bytes *uint64, device int32) int32  `c:"cuDeviceTotalMem_v2"`
+	DescribeErr func(code int32, text **byte) int32      `c:"cuGetErrorString"`
 }
 
 const (
@@ -119,6 +122,22 @@ func Count() int {
 		return 0
 	}
 	return int(count)
+}
+
+// LeastMemory returns the bytes of the smallest card that [Count] counts, and takes none. It is 0 if that cannot be told.
+func LeastMemory() int64 {
+	var f ProbeFunctions
+	sizes := make([]uint64, Count())
+	if len(sizes) == 0 || Bind(DriverName, &f) != nil {
+		return 0
+	}
+	for i := range sizes {
+		var device int32
+		if f.Device(&device, int32(i)) != 0 || f.Memory(&sizes[i], device) != 0 {
+			return 0
+		}
+	}
+	return int64(slices.Min(sizes))
 }
 
 // Open returns the card, after a [Probe] that succeeded.

@@ -219,9 +219,11 @@ func (t *Trainer) begin() (err error) {
 	return nil
 }
 
-// MemoryShare estimates how much of this machine's memory training needs, as a fraction: the weights,
-// the optimisers' state and the working memory of a step. It is for a trainer on the processor.
-func (t *Trainer) MemoryShare() float64 {
+// MemoryShare is [Trainer.Memory] as a fraction of this machine's. It is for a trainer on the processor.
+func (t *Trainer) MemoryShare() float64 { return float64(t.Memory()) / float64(memoryLimit()) }
+
+// Memory estimates the bytes that training needs: the weights, the optimisers' state and the working memory of a step.
+func (t *Trainer) Memory() int64 {
 	values, working := t.model.ParameterCount(), int64(0)
 	for _, buffer := range t.run.arrays {
 		values += buffer.Len()
@@ -229,7 +231,7 @@ func (t *Trainer) MemoryShare() float64 {
 	for _, turn := range t.turns {
 		working = max(working, turn.program.Bytes()) // turns share it
 	}
-	return float64(4*int64(values)+working) / float64(memoryLimit())
+	return 4*int64(values) + working
 }
 
 // Step gives each objective its turns, and allocates nothing. After an error the weights are as

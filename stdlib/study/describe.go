@@ -47,6 +47,21 @@ type described struct {
 	supply func() error // puts all that it needs where a node will find it
 }
 
+// Keys checks the jobs, and returns the name of the folder that each would have in a study. Two jobs have
+// the same key if they would have the same result. Nothing is written.
+func (jobs Jobs) Keys(ctx context.Context, study string) ([]string, error) {
+	s, err := named(study)
+	if err != nil {
+		return nil, err
+	}
+	all, err := describe(ctx, s.folder, jobs)
+	keys := make([]string, len(all))
+	for i, d := range all {
+		keys[i] = string(d.Key)
+	}
+	return keys, err
+}
+
 func describe(ctx context.Context, folder store.Folder, jobs Jobs) ([]described, error) {
 	d := &describer{
 		folder: folder, sets: map[*imageset.Set]string{}, notebooks: map[string]*notebookCode{},

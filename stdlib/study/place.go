@@ -25,13 +25,14 @@ type Place interface {
 type Local struct {
 	AtOnce int `json:"at_once,omitempty"` // the most jobs that run together; they share the cores and GPUs evenly
 	Cores  int `json:"cores,omitempty"`   // to use in all; by default as many as there are
+	PerGPU int `json:"per_gpu,omitempty"` // without AtOnce, the most jobs on each GPU, as far as its memory allows
 }
 
 const maxCores = 1 << 16
 
 func (l Local) check(store.Folder) error {
-	if min(l.AtOnce, l.Cores) < 0 || max(l.AtOnce, l.Cores) > maxCores {
-		return fmt.Errorf("study.Local's AtOnce and Cores are from 0, for the default, to %d; not %d and %d", maxCores, l.AtOnce, l.Cores)
+	if min(l.AtOnce, l.Cores, l.PerGPU) < 0 || max(l.AtOnce, l.Cores, l.PerGPU) > maxCores {
+		return fmt.Errorf("study.Local's AtOnce, Cores and PerGPU are from 0, for the default, to %d; not %d, %d and %d", maxCores, l.AtOnce, l.Cores, l.PerGPU)
 	}
 	return nil
 }

@@ -119,7 +119,7 @@ func realPath(path string) string {
 }
 
 // Add puts more jobs at the end of the list, and queues them where the study runs. With
-// [Study.WaitUntil] it lets the results so far decide what is tried next.
+// [Study.WaitAny] or [Study.WaitUntil] it lets the results so far decide what is tried next.
 func (s *Study) Add(ctx context.Context, jobs Jobs) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -264,7 +264,8 @@ func (s *Study) dispatch(ctx context.Context, v *survey, among []store.Entry, wa
 		return nil
 	}
 	local := s.place.(Local)
-	v.queue.Local, v.queue.Cores, v.queue.AtOnce = append(v.queue.Local, keys...), local.Cores, local.AtOnce
+	v.queue.Local = append(v.queue.Local, keys...)
+	v.queue.Cores, v.queue.AtOnce, v.queue.PerGPU = local.Cores, local.AtOnce, local.PerGPU
 	if err := s.folder.WriteQueue(v.queue); err != nil || v.hasPool {
 		return err
 	}

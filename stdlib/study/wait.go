@@ -24,7 +24,7 @@ import (
 func (s *Study) Wait(ctx context.Context) error {
 	var line *display.Status
 	clock := &clock{}
-	err := s.await(ctx, 0, func(all []status, trouble error) {
+	err := s.await(ctx, atMost(0), func(all []status, trouble error) {
 		text := s.summary(all) + clock.outlook(all)
 		if trouble != nil {
 			text += fmt.Sprintf("; trying again, since %v", trouble)
@@ -57,10 +57,34 @@ func (s *Study) Wait(ctx context.Context) error {
 
 // WaitUntil returns when at most so many jobs wait or run. It shows nothing, and failures are no error.
 func (s *Study) WaitUntil(ctx context.Context, active int) error {
-	return s.await(ctx, max(active, 0), func([]status, error) {})
+	return s.await(ctx, atMost(max(active, 0)), func([]status, error) {})
 }
 
-func (s *Study) await(ctx context.Context, active int, show func([]status, error)) error {
+// WaitAny returns when at least one of some jobs neither waits nor runs, with the state of each such job.
+// It shows nothing, and failures are no error.
+func (s *Study) WaitAny(ctx context.Context, jobs ...int) (map[int]string, error) {
+	for _, job := range jobs {
+		if _, err := s.Path(job, ""); err != nil {
+			return nil, err
+		}
+	}
+	ended := map[int]string{}
+	err := s.await(ctx, func(all []status) bool {
+		for _, job := range jobs {
+			if !isActive(all[job].State) {
+				ended[job] = all[job].State
+			}
+		}
+		return len(ended) > 0 || len(jobs) == 0
+	}, func([]status, error) {})
+	return ended, err
+}
+
+func atMost(active int) func([]status) bool {
+	return func(all []status) bool { return count(all, store.Waiting)+count(all, store.Running) <= active }
+}
+
+func (s *Study) await(ctx context.Context, enough func([]status) bool, show func([]status, error)) error {
 	for began := time.Now(); ; {
 		asked := time.Now()
 		s.mutex.Lock()
@@ -72,7 +96,7 @@ func (s *Study) await(ctx context.Context, active int, show func([]status, error
 			return err
 		}
 		show(all, err)
-		if err == nil && count(all, store.Waiting)+count(all, store.Running) <= active {
+		if err == nil && enough(all) {
 			return nil
 		}
 		least, most := 50*time.Millisecond, time.Second

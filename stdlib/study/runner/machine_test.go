@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/sheen-lab/sheen/stdlib/study/internal/store"
 )
 
 func TestShares(t *testing.T) {
@@ -13,12 +15,12 @@ func TestShares(t *testing.T) {
 		atOnce, waiting int
 		taken, want     []share
 	}{
-		{eight, 0, 1, nil, []share{{8, ""}}},
-		{eight, 0, 3, nil, []share{{2, ""}, {3, ""}, {3, ""}}},
-		{eight, 0, 20, []share{{6, ""}}, []share{{1, ""}, {1, ""}}},
-		{eight, 4, 1, nil, []share{{2, ""}}},
-		{twoCards, 0, 5, nil, []share{{4, "3"}, {4, "GPU-a"}}},
-		{twoCards, 4, 5, []share{{2, "3"}, {2, "3"}}, []share{{2, "GPU-a"}, {2, "GPU-a"}}},
+		{eight, 0, 1, nil, []share{{8, "", 0}}},
+		{eight, 0, 3, nil, []share{{2, "", 0}, {3, "", 0}, {3, "", 0}}},
+		{eight, 0, 20, []share{{6, "", 0}}, []share{{1, "", 0}, {1, "", 0}}},
+		{eight, 4, 1, nil, []share{{2, "", 0}}},
+		{twoCards, 0, 5, nil, []share{{4, "3", 0}, {4, "GPU-a", 0}}},
+		{twoCards, 4, 5, []share{{2, "3", 0}, {2, "3", 0}}, []share{{2, "GPU-a", 0}, {2, "GPU-a", 0}}},
 	} {
 		if got := c.shareOut(0, c.atOnce, c.taken, c.waiting); !slices.Equal(got, c.want) {
 			t.Errorf("%+v gives %v", c, got)
@@ -45,6 +47,32 @@ func TestAnyQueueDrainsWithinTheLimits(t *testing.T) {
 			}
 			ended := random.IntN(len(running))
 			running = slices.Delete(running, ended, ended+1)
+		}
+	}
+}
+
+func TestSmallJobsShareACardAndLargeOnesDoNot(t *testing.T) {
+	const gigabyte = 1 << 30
+	m := machine{cores: 8, cards: nameCards(2, ""), cardBytes: 16 * gigabyte}
+	small, large := shareOfCard(gigabyte/10, gigabyte/10, m.cardBytes), shareOfCard(5*gigabyte, 20*gigabyte, m.cardBytes)
+	for _, c := range []struct {
+		queue store.Queue
+		need  float64
+		taken []share
+		want  string
+	}{
+		{store.Queue{}, small, nil, "01"},
+		{store.Queue{PerGPU: 3}, small, nil, "010101"},
+		{store.Queue{PerGPU: 3}, large, nil, "01"},
+		{store.Queue{PerGPU: 3}, small, []share{{1, "0", large}}, "1"},
+		{store.Queue{PerGPU: 3, AtOnce: 4}, large, nil, "0101"},
+	} {
+		got := ""
+		for _, s := range m.admit(c.queue, c.taken, 20, func(int) float64 { return c.need }) {
+			got += s.card
+		}
+		if got != c.want {
+			t.Errorf("%+v starts jobs on the cards %s", c, got)
 		}
 	}
 }

@@ -61,7 +61,6 @@ type pool struct {
 type child struct {
 	share
 	key       store.Key
-	memory    float64 // as a share of the machine's
 	leash     io.Closer
 	withdrawn bool
 	exit      error
@@ -72,7 +71,8 @@ func runPool(folder store.Folder) error {
 	if err != nil {
 		return err
 	}
-	p := &pool{folder: folder, machine: thisMachine(), gauge: gauge{}, running: map[store.Key]*child{}, exits: make(chan *child)}
+	m := thisMachine()
+	p := &pool{folder: folder, machine: m, gauge: gauge{m.cardBytes, map[string]float64{}}, running: map[store.Key]*child{}, exits: make(chan *child)}
 	var exited []*child
 	for {
 		if len(exited) > 0 || p.queueHasChanged() {
@@ -126,28 +126,15 @@ func (p *pool) follow(exited []*child) (err error) {
 	}
 	p.seen, _ = os.Stat(p.folder.QueuePath()) // without it the queue is read again
 	var taken []share
-	var used float64
 	for key, c := range p.running {
-		used += c.memory
 		if taken = append(taken, c.share); !slices.Contains(p.queue.Local, key) {
 			c.withdrawn, _ = true, c.leash.Close()
 		}
 	}
 	waiting := slices.DeleteFunc(slices.Clone(p.queue.Local), func(key store.Key) bool { return p.running[key] != nil })
-	shares := p.machine.shareOut(p.queue.Cores, p.queue.AtOnce, taken, len(waiting))
-	needs := make([]float64, len(shares))
-	if p.queue.AtOnce == 0 && len(p.machine.cards) == 0 {
-		fitting := 0
-		for ; fitting < len(shares); fitting++ {
-			needs[fitting] = p.gauge.need(p.folder, waiting[fitting])
-			if used += needs[fitting]; used > usableMemory && len(taken)+fitting > 0 {
-				break
-			}
-		}
-		shares = p.machine.shareOut(p.queue.Cores, 0, taken, fitting) // those that fit get all the cores
-	}
-	for i, s := range shares {
-		p.start(&child{share: s, key: waiting[i], memory: needs[i]})
+	need := func(i int) float64 { return p.gauge.need(p.folder, waiting[i]) }
+	for i, s := range p.machine.admit(p.queue, taken, len(waiting), need) {
+		p.start(&child{share: s, key: waiting[i]})
 	}
 	return nil
 }

@@ -105,6 +105,7 @@ type Queue struct {
 	Local  []Key        `json:"local,omitempty"` // in order; they count only while the pool lives
 	Cores  int          `json:"cores,omitempty"`
 	AtOnce int          `json:"at_once,omitempty"`
+	PerGPU int          `json:"per_gpu,omitempty"`
 	Slurm  map[Key]Task `json:"slurm,omitempty"`
 }
 

@@ -62,6 +62,7 @@ void double_memory(const void *start, size_t bytes, size_t alignment) {
   REQUIRE(holder && (const char *)start + bytes <= holder->start + holder->bytes && (uintptr_t)start % alignment == 0);
 }
 
+CUresult cuDeviceTotalMem(size_t *total, CUdevice device) { return REQUIRE(started && device == 0), *total = capacity(), CUDA_SUCCESS; }
 CUresult cuMemGetInfo(size_t *spare, size_t *total) { return double_context(), *total = capacity(), *spare = *total - used, CUDA_SUCCESS; }
 
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
