@@ -80,5 +80,5 @@ func TestANamedSetStandsForItsRecord(t *testing.T) {
 
 func ExampleSets() {
 	fmt.Println(Sets().Col("name").Texts())
-	// Output: [storrs2021 light-probes lab-files gloss-bumpiness photos jspsych resnet18 vgg16 alexnet]
+	// Output: [storrs2021 light-probes lab-files gloss-bumpiness photos cifar10 jspsych resnet18 vgg16 alexnet]
 }

@@ -34,6 +34,14 @@ var errUnreachable = errors.New("the connection failed")
 
 func unreachable(err error) bool { return errors.Is(err, errUnreachable) }
 
+type patienceKey struct{}
+
+// Briefly returns a context for downloads that there is another way to do without. They wait no longer
+// than the patience for a connection, and try again only once the server has begun to send.
+func Briefly(ctx context.Context, patience time.Duration) context.Context {
+	return context.WithValue(ctx, patienceKey{}, patience)
+}
+
 // get requests address, with retries. It calls ask before each attempt, and receive with each
 // answer that has content or refuses a range; an error from receive also leads to a retry.
 func get(ctx context.Context, address string, ask func(http.Header), receive func(*http.Response) error) error {
@@ -54,11 +62,17 @@ func get(ctx context.Context, address string, ask func(http.Header), receive fun
 	client := retryablehttp.NewClient()
 	client.Logger = nil
 	client.RetryWaitMin = firstWait
-	client.CheckRetry = shouldRetry
+	patience, brief := ctx.Value(patienceKey{}).(time.Duration)
+	client.CheckRetry = func(ctx context.Context, response *http.Response, err error) (bool, error) {
+		if brief = brief && (response == nil || !receivable(response)); brief {
+			return false, nil
+		}
+		return shouldRetry(ctx, response, err)
+	}
 	client.Backoff = announcedWait
 	client.PrepareRetry = func(r *http.Request) error { ask(r.Header); return nil }
 	client.ErrorHandler = retryablehttp.PassthroughErrorHandler
-	client.HTTPClient.Transport.(*http.Transport).DialContext = dialImpatiently
+	client.HTTPClient.Transport.(*http.Transport).DialContext = dialWithin(cmp.Or(patience, 20*time.Second))
 	client.HTTPClient.CheckRedirect = redirect
 	defer client.HTTPClient.CloseIdleConnections()
 
@@ -184,12 +198,14 @@ type impatientConn struct {
 	limit time.Duration
 }
 
-func dialImpatiently(ctx context.Context, network, address string) (net.Conn, error) {
-	conn, err := (&net.Dialer{Timeout: 20 * time.Second}).DialContext(ctx, network, address)
-	if err != nil {
-		return nil, err
+func dialWithin(patience time.Duration) func(ctx context.Context, network, address string) (net.Conn, error) {
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := (&net.Dialer{Timeout: patience}).DialContext(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return impatientConn{conn, stallLimit}, nil
 	}
-	return impatientConn{conn, stallLimit}, nil
 }
 
 func (c impatientConn) Read(buffer []byte) (int, error) {

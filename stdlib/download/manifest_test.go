@@ -1,12 +1,16 @@
 package download
 
 import (
+	"bytes"
 	"crypto/md5"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 )
 
 // shipped is the manifest before any test replaces it.
@@ -51,7 +55,7 @@ func TestAPinnedProgramIsCheckedWhereverItLies(t *testing.T) {
 func TestWeightsComeByNameOrWithARecipe(t *testing.T) {
 	manifest = shipped
 	for _, set := range Sets() {
-		if files := set.Files(); set.OnRequest && set.Recipe == "" {
+		if files := set.Files(); set.Licence == weightsLicence && set.Recipe == "" {
 			if _, err := files[0].digest(); err != nil || files[0].Name != WeightsFile || !strings.HasPrefix(files[0].URL, set.URL+"/resolve/") {
 				t.Errorf("%s has %v: %v", set.Name, files, err)
 			}
@@ -63,6 +67,30 @@ func TestWeightsComeByNameOrWithARecipe(t *testing.T) {
 		t.Error("vgg16 was not fetched:", err)
 	}
 	checkError(t, FetchInto(t.Context(), dir, "alexnet"), "safetensors.torch.save_file(")
+}
+
+func TestABriefDownloadGivesUpAtOnceUnlessItHasBegun(t *testing.T) {
+	var requests atomic.Int32
+	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if earlier := requests.Add(1) - 1; r.URL.Path == "/refused" {
+			panic(http.ErrAbortHandler)
+		} else if earlier == 0 {
+			w = &cutWriter{w, 3, func() {}}
+		}
+		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(ratings))
+	})
+	download := func(patience time.Duration, path string) error {
+		requests.Store(0)
+		_, err := File{"a.csv", int64(len(ratings)), fmt.Sprintf("md5:%x", md5.Sum(ratings)), server.URL + path}.Download(Briefly(t.Context(), patience))
+		return err
+	}
+	checkError(t, download(time.Nanosecond, "/"), "timeout")
+	if err := download(time.Minute, "/refused"); !unreachable(err) || requests.Load() != 1 {
+		t.Errorf("got %v after %d requests", err, requests.Load())
+	}
+	if err := download(time.Minute, "/cut"); err != nil || requests.Load() != 2 {
+		t.Errorf("got %v after %d requests", err, requests.Load())
+	}
 }
 
 func TestADataFrameOfRBecomesCSV(t *testing.T) {

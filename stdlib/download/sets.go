@@ -56,6 +56,12 @@ func Sets() []Set {
 		URL:         "https://github.com/gianni-rosato/gb82-image-set",
 		Licence:     "CC0",
 	}, {
+		Name:        "cifar10",
+		Description: "CIFAR-10 (Krizhevsky 2009) in its binary layout: 60,000 colour images of 32 × 32 pixels (170 MB)",
+		URL:         "https://www.cs.toronto.edu/~kriz/cifar.html",
+		Licence:     "none stated; its author asks that his report be cited",
+		OnRequest:   true,
+	}, {
 		Name:        "jspsych",
 		Description: "jsPsych 8.3.0 (de Leeuw, Gilbert & Luchterhandt 2023), which runs experiments in a browser",
 		URL:         "https://www.jspsych.org",

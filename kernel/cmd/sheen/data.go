@@ -24,7 +24,7 @@ func dataCommand() *cobra.Command {
 		Run:   listData,
 	}, &cobra.Command{
 		Use:   "fetch DIR [NAME...]",
-		Short: "Fetch data sets (if none is named, all but networks' weights) or Zenodo records into a folder for SHEEN_DATA",
+		Short: "Fetch data sets (if none is named, all but CIFAR-10 and networks' weights) or Zenodo records into a folder for SHEEN_DATA",
 		Args:  cobra.MinimumNArgs(1),
 		RunE:  interruptible(fetchData),
 	})
