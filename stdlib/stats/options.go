@@ -116,8 +116,8 @@ func Reference(column, level string) Option { return listOption("Reference", col
 // Probit makes [LogisticRegression] use the cumulative normal in place of the logistic function.
 func Probit() Option { return valueOption("Probit", true) }
 
-// Bootstrapped gives a t test's difference a bootstrap interval instead of one from the
-// t distribution. Pairs are resampled together, and two groups apart. Cancelling ctx stops it.
+// Bootstrapped gives a t test's difference, or [DPrime], a bootstrap interval instead of one from a
+// formula. Pairs are resampled together, and two groups apart. Cancelling ctx stops it.
 func Bootstrapped(ctx context.Context) Option { return valueOption("Bootstrapped", &ctx) }
 
 // BCa makes a bootstrap interval bias-corrected and accelerated, instead of plain percentiles.

@@ -79,6 +79,40 @@ func TestTheROCCurveEnclosesItsArea(t *testing.T) {
 	}
 }
 
+func TestShuffledAreasAgreeWithTheExactRankTest(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	var scores, signals []float64
+	for i := range 70 {
+		signals = append(signals, float64(i%3/2))
+		scores = append(scores, math.Round(4*random.NormFloat64()+2*signals[i]))
+	}
+	trials := table.New(table.Numbers("score", scores...), table.Numbers("signal", signals...))
+	shuffled := must(stats.ROCPermutation(t.Context(), trials, "score", "signal", stats.Draws(100_000)))
+	exact := must(stats.MannWhitney(trials, "score", "signal", stats.Less())).Value("p")
+	critical := 0.5 + 1.645*math.Sqrt(71.0/(12*23*47)) // from the variance of Mann and Whitney's U
+	if !near(shuffled.Value("auc"), must(stats.ROC(trials, "score", "signal")).Value("auc"), 1e-12) ||
+		math.Abs(shuffled.Value("p")-exact) > 4*math.Sqrt(exact/100_000) || math.Abs(shuffled.Value("critical")-critical) > 0.003 {
+		t.Errorf("got %v, want p = %v and a critical area of %v", shuffled, exact, critical)
+	}
+}
+
+// With many trials the percentiles must come to the normal interval, which is checked against SciPy.
+func TestBootstrappedDPrime(t *testing.T) {
+	trials := table.New(table.Range("i", 3000)).Derive("signal", "i < 1000", "yes", "i < 800 || i >= 2400")
+	normal, resampled := must(stats.DPrime(trials, "yes", "signal")), must(stats.DPrime(trials, "yes", "signal", stats.Bootstrapped(t.Context())))
+	for _, end := range []string{"low", "high"} {
+		if gap := math.Abs(normal.Value(end) - resampled.Value(end)); gap == 0 || gap > 0.006 || !strings.Contains(resampled.APA(), "bootstrap") {
+			t.Errorf("got %v, want about %v", resampled, normal)
+		}
+	}
+	if perfect := must(stats.DPrime(trials, "i < 1100", "signal", stats.Bootstrapped(t.Context()))); !math.IsNaN(perfect.Value("low")) {
+		t.Error(perfect)
+	}
+	if _, err := stats.DPrime(trials, "yes", "signal", stats.Draws(1000)); err == nil || !strings.Contains(err.Error(), "need Bootstrapped") {
+		t.Error(err)
+	}
+}
+
 // observer simulates two-alternative trials, with threshold 3 and a width of about 2.9.
 func observer(random *rand.Rand, direction float64, trials int, level func() float64) *table.Table {
 	var x, correct []float64

@@ -2,10 +2,14 @@ package stats
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/sheen-lab/sheen/stdlib/internal/summary"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -75,6 +79,42 @@ func ROC(data *table.Table, score, signal string, options ...Option) (*Curved, e
 		return nil, err
 	}
 	return &Curved{result, curves}, nil
+}
+
+// ROCPermutation tests whether the area of [ROC] is above chance, by shuffling which rows have the
+// signal. The result has n_signal, n_noise and auc; critical, the area that the shuffles stay under with
+// the probability of [Confidence]; and a one-sided p, which counts the data as one more shuffle.
+func ROCPermutation(ctx context.Context, data *table.Table, score, signal string, options ...Option) (*Result, error) {
+	return analysis{"ROCPermutation", []string{"Confidence", "Draws", "Seed"}}.run(data, options, func(data *table.Table, s settings) (*table.Table, error) {
+		scores, err := evaluated(data, score)
+		if err != nil {
+			return nil, err
+		}
+		kept, dropped, err := withBothClasses(data, scores, signal)
+		if err != nil {
+			return nil, err
+		}
+		ranked, signals := ranks(kept[0], 0), floats.Sum(kept[1])
+		noises := float64(len(ranked)) - signals
+		area := func(rankSum float64) float64 { return (rankSum - signals*(signals+1)/2) / (signals * noises) }
+		areas := make([]float64, s.draws)
+		err = s.inBatches(ctx, len(areas), len(ranked), func(from, to int, random *stream) error {
+			shuffled := slices.Clone(ranked)
+			for i := from; i < to; i++ {
+				random.shuffle(shuffled, int(signals))
+				areas[i] = area(floats.Sum(shuffled[:int(signals)]))
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+		auc := area(floats.Dot(ranked, kept[1]))
+		p := tailsAmong(areas, auc, 0, 1).atLeast // sums of half ranks are exact
+		row := resultRow(cell{"n_signal", signals}, cell{"n_noise", noises}, cell{"auc", auc},
+			cell{"critical", summary.SelectQuantile(areas, s.confidence)}, cell{"p", p}, cell{"dropped", float64(dropped)})
+		return say(row, "", apaValue("AUC", auc, apaFraction), apaP(p), "one-sided permutation test with "+apaCount(float64(s.draws))+" draws"), nil
+	})
 }
 
 // An rocStep counts the rows of each class that have a score, and those that have a higher one.
