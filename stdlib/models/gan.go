@@ -1,6 +1,7 @@
 package models
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -44,11 +45,13 @@ type gan struct {
 	weights, gains nn.Initializer
 }
 
+var ganStarts = map[string]nn.Initializer{"he": nn.HeUniform(), "glorot": nn.GlorotUniform(), "normal": nn.Normal(0, 0.02)}
+
 func ganOf(s *settings) gan {
 	if s.Kind == dcgan {
-		return gan{s, "discriminator", nn.Normal(0, 0.02), nn.Normal(1, 0.02)}
+		return gan{s, "discriminator", ganStarts["normal"], nn.Normal(1, 0.02)}
 	}
-	return gan{s, "critic", nn.HeUniform(), nn.Fixed(1)}
+	return gan{s, "critic", ganStarts[cmp.Or(s.Start, "he")], nn.Fixed(1)}
 }
 
 func (n gan) generate(z nn.Tensor) nn.Tensor {

@@ -72,7 +72,7 @@ var families = map[string]family{
 		[]string{"Width", "Depth", "Filters", "Kernels", "PoolAfter", "CenterOn", "Classes", "Regression"}, designCNN,
 	},
 	dcgan:  {settings{Width: 64, Latent: 100}, []string{"Width", "Depth", "Latent"}, designDCGAN},
-	wganGP: {settings{Width: 90, Latent: 128}, []string{"Width", "Depth", "Latent"}, designWGANGP},
+	wganGP: {settings{Width: 90, Latent: 128}, []string{"Width", "Depth", "Latent", "Start"}, designWGANGP},
 
 	resNet18: resNet18Body.family(),
 	alexNet:  alexNetBody.family(),

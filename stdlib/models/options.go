@@ -36,6 +36,7 @@ type settings struct {
 	Kernels    []int          `json:"kernels,omitempty"`
 	Pools      []int          `json:"pools"` // nil for the default
 	Center     []float64      `json:"center,omitempty"`
+	Start      string         `json:"start,omitempty"`
 	Side       int            `json:"side,omitempty"`
 	ReadOut    string         `json:"read_out,omitempty"`
 
@@ -118,6 +119,18 @@ func Classes(count int) Option {
 // Regression makes a [ResNet] or [CNN] predict one number. Train it with [nn.Targets].
 func Regression() Option {
 	return Option{"Regression", func(s *settings) error { s.Outputs = 1; return nil }}
+}
+
+// Start chooses how a [WGANGP]'s weights are drawn: "he", the default, for [nn.HeUniform], "glorot" for
+// [nn.GlorotUniform], or "normal" for a standard deviation of 0.02, as in a [DCGAN].
+func Start(name string) Option {
+	return Option{"Start", func(s *settings) error {
+		if _, known := ganStarts[name]; !known {
+			return fmt.Errorf(`the Start is "he", "glorot" or "normal", not %q`, name)
+		}
+		s.Start = name
+		return nil
+	}}
 }
 
 // Filters gives the maps of each convolution of a [CNN], or of an [Autoencoder]'s encoder, in place
