@@ -96,6 +96,9 @@ func (j *journal) record(trials []*trial) error {
 // changed counts the trials whose scores are no longer those that steered the search. Another device's
 // rounding is no change.
 func (j *journal) changed(trials []*trial) (count int) {
+	if len(trials) <= j.Starts {
+		return 0
+	}
 	low, high := math.Inf(1), math.Inf(-1)
 	for _, t := range trials {
 		if t.state == done {

@@ -188,6 +188,12 @@ func TestMistakesInARun(t *testing.T) {
 	}
 }
 
+func TestSearchesShowTheirSpaces(t *testing.T) {
+	if got := twoDepths().String(); !strings.HasSuffix(got, "A search, depth 2\nfilters: 1 to 4, whole, 2 times\nrate: 0.001 to 0.3, logarithmic") {
+		t.Error(got)
+	}
+}
+
 func TestRoomFillsThePlace(t *testing.T) {
 	t.Setenv("SHEEN_DEVICE", "cpu")
 	for _, c := range []struct {
@@ -201,5 +207,15 @@ func TestRoomFillsThePlace(t *testing.T) {
 		if local, isLocal := r.place.(study.Local); r.each != c.each || isLocal && local.PerGPU < 2 {
 			t.Errorf("%+v gives %+v", c, r)
 		}
+	}
+}
+
+func TestAVersion1SearchGoesOn(t *testing.T) {
+	t.Parallel()
+	ctx, name := inTime(t)
+	check(os.CopyFS(name, os.DirFS("testdata/version1")))
+	found := must(Run(ctx, name, Over(tinySpace(1), tiny).With("depth", 1), Lowest("misfit", evaluate), Trials(3), Starts(1), InFlight(1)))
+	if rates := found.Table().Col("rate").Floats(); rates[0] != 0.125 || rates[1] != 0.0625 || !strings.Contains(found.warning, "1 of the trials") {
+		t.Errorf("its points or its first score are forgotten:\n%v", found)
 	}
 }

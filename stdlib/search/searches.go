@@ -2,7 +2,9 @@ package search
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/sheen-lab/sheen/stdlib/models"
 	"github.com/sheen-lab/sheen/stdlib/study"
@@ -53,6 +55,19 @@ func (s Searches) And(others ...Searches) Searches {
 		list = append(list, other.list...)
 	}
 	return Searches{list}
+}
+
+// String has each search's labels and variables.
+func (s Searches) String() string {
+	parts := make([]string, len(s.list))
+	for i, p := range s.list {
+		parts[i] = "A search"
+		for k, factor := range p.factors {
+			parts[i] += fmt.Sprintf(", %s %v", factor, p.levels[k])
+		}
+		parts[i] += "\n" + p.space.String()
+	}
+	return strings.Join(parts, "\n\n")
 }
 
 // Scores are numbers that describe a trained network. Each becomes a column.

@@ -269,3 +269,16 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 }
+
+func TestWaitAnyGivesTheJobsThatHaveEnded(t *testing.T) {
+	t.Parallel()
+	ctx, name := inTime(t, "any")
+	jobs := endless().And(small(2))
+	keys := must(jobs.Keys(ctx, name))
+	s := must(Start(ctx, name, jobs, Local{AtOnce: 2}))
+	if ended := must(s.WaitAny(ctx, 0, 1)); len(ended) != 1 || ended[1] != "done" || filepath.Base(must(s.Path(1, ""))) != keys[1] {
+		t.Errorf("%v have ended, of %v", ended, keys)
+	}
+	_, err := s.WaitAny(ctx, 2)
+	wantError(t, err, "no job 2")
+}

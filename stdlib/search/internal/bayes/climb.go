@@ -140,8 +140,14 @@ func (c *climber) slide(ctx context.Context, point []float64, wholeToo bool) []f
 	})
 	point = slices.Clone(point)
 	for i, owner := range owners {
-		if low[i] < high[i] {
-			point[owner] = c.axes[owner].value(x[i]*lengths[i] + 0.5)
+		switch a := c.axes[owner]; {
+		case low[i] == high[i]:
+		case x[i] == low[i]: // exactly, and not a rounding error away
+			point[owner] = a.Low
+		case x[i] == high[i]:
+			point[owner] = a.High
+		default:
+			point[owner] = a.value(x[i]*lengths[i] + 0.5)
 		}
 	}
 	return point
