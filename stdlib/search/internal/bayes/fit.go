@@ -16,8 +16,8 @@ type spread struct{ center, sd, low, high float64 }
 
 // The priors of the noise's logarithm and of the warp's power.
 var (
-	lossNoise = spread{math.Log(1e-3), 3, math.Log(leastNoise), math.Log(10)}
-	lossPower = spread{1, 1, -1, 3}
+	lossNoise = spread{math.Log(0.01), 4, math.Log(leastNoise), math.Log(10)}
+	lossPower = spread{1, 0.25, -1, 3}
 	lifeNoise = spread{math.Log(0.01), 2, math.Log(1e-3), math.Log(10)}
 	unwarped  = spread{1, 1, 1, 1}
 )
@@ -29,7 +29,7 @@ const leastNoise = 1e-9
 // few trials all variables count alike, and a variable stands out only as the trials show that it does.
 const (
 	lengthScatter, lengthDoubt = 1, 1
-	usualLength                = 0.3 // times the root of the number of variables, as distances grow
+	usualLength                = 0.4 // times the root of the number of variables, as distances grow
 	shortest, longest          = 0.01, 100.0
 )
 

@@ -40,14 +40,18 @@ func improving(best, noise float64) judge {
 	}
 }
 
-// living judges by the logarithm of the chance that an observation is above zero.
+// caution is the power of the chance of living. Dead trials give no losses, so the improvement that is
+// expected among them stays high, and would outweigh the plain chance.
+const caution = 8
+
+// living judges by the chance that an observation is above zero.
 func living(noise float64) judge {
 	return func(b belief) (worth, byMean, byVariance float64) {
 		variance := b.variance + noise
 		u := max(b.mean/math.Sqrt(variance), farTail)
 		chance := distuv.UnitNormal.CDF(u)
-		slope := distuv.UnitNormal.Prob(u) / chance
-		return math.Log(chance), slope / math.Sqrt(variance), -slope * u / (2 * variance)
+		slope := caution * distuv.UnitNormal.Prob(u) / chance
+		return caution * math.Log(chance), slope / math.Sqrt(variance), -slope * u / (2 * variance)
 	}
 }
 
