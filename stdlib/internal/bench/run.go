@@ -60,6 +60,8 @@ func (r *run) report(c result) error {
 			verdict = fmt.Sprintf(", %3.0f%% of peak, %s%s", 100*c.PeakShare, c.Note, verdict)
 		}
 		verdict = fmt.Sprintf(" %5d MB beside %5d%s", c.Bytes>>20, c.PeerBytes>>20, verdict)
+	} else if c.Note != "" {
+		verdict = " " + c.Note + verdict
 	}
 	_, err := fmt.Printf("%-8s %-52s %10.3f ms  %-24s %10.3f ms %7.1f× (target %g×)%s\n",
 		c.Suite, c.Case, 1000*c.Seconds, c.Peer, 1000*c.PeerSeconds, c.Ratio, c.Target, verdict)

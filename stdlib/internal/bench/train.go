@@ -88,6 +88,9 @@ func askSelf(r *run, variable string, question, answer any, environment ...strin
 	return json.Unmarshal(output, answer)
 }
 
+// Left alone, glibc gives large arrays back after every use, and page faults can double PyTorch's time.
+var keepFreedMemory = []string{"MALLOC_MMAP_MAX_=0", "MALLOC_TRIM_THRESHOLD_=1000000000000"}
+
 type pyTorch struct {
 	*run
 	formats map[string]string // the best for each case that has been timed, on whatever number of cores
@@ -99,14 +102,12 @@ func (r pyTorch) compare(c trainCase, timed result, compiled bool) error {
 	if err != nil {
 		return err
 	}
-	command := append(alone(
+	command := append(alone(keepFreedMemory...),
 		"PYTHONPATH="+r.scratch, fmt.Sprint("OMP_NUM_THREADS=", c.Cores),
-		// Left alone, glibc gives large arrays back after every use, and page faults can double PyTorch's time.
-		"MALLOC_MMAP_MAX_=0", "MALLOC_TRIM_THRESHOLD_=1000000000000",
 		"TORCHINDUCTOR_VEC_ISA_OK=1", // its own test of the vector instructions fails in conda-forge's build
 		"TORCHINDUCTOR_FREEZING=1",   // folds and packs the weights in inference
 		"TORCHINDUCTOR_CACHE_DIR="+cmp.Or(os.Getenv("TORCHINDUCTOR_CACHE_DIR"), filepath.Join(caches, "sheen-bench", "inductor")),
-	), "python3")
+		"python3")
 	timed.Peer, timed.Target = "PyTorch eager", 2
 	if compiled {
 		timed.Peer, timed.Target = "torch.compile", 1
