@@ -176,7 +176,7 @@ func timeNetworkSearch(r *run) error {
 		}
 		return search.Scores{"misfit": math.Log(row.Value("loss"))}, nil
 	})
-	defer os.Setenv("SHEEN_DEVICE", os.Getenv("SHEEN_DEVICE")) //nolint:errcheck // the name is valid
+	defer os.Setenv("SHEEN_DEVICE", os.Getenv("SHEEN_DEVICE"))
 	if err := os.Setenv("SHEEN_DEVICE", "cpu"); err != nil {
 		return err
 	}
