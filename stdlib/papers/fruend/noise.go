@@ -31,7 +31,6 @@ func checkSpace(name string) error {
 
 // Noise holds the settings of Experiment 1.
 type Noise struct {
-	Observers     int
 	Levels        []float64 // in dB, as [Screen.RMS] takes them (ours)
 	Trials        int       // at each level of each kind (ours)
 	OwnSpectrum   bool      // Fourier noise has its source's amplitudes, and otherwise those of the Fourier paths (ours)

@@ -19,7 +19,6 @@ import (
 
 // Paths holds the settings of Experiment 2.
 type Paths struct {
-	Observers         int
 	Angles            []float64 // in degrees
 	ControlAngle      float64   // (ours)
 	Trials            int       // in a block (ours)

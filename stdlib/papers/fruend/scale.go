@@ -34,11 +34,11 @@ func At(name string) (Scale, error) {
 		},
 		Screen: Screen{Darkest: 1.39, Brightest: 106.9, Background: 54, Reference: 54, Gamma: 2.2, Dither: true, Degrees: 0.65, Zoom: 1},
 		Noise: Noise{
-			Observers: 7, Levels: []float64{-24, -20.5, -17, -13.5, -10, -6.5, -3}, Trials: 80,
+			Levels: []float64{-24, -20.5, -17, -13.5, -10, -6.5, -3}, Trials: 80,
 			OwnSpectrum: true, AfterClipping: true, Tolerance: 0.01, Descent: Descent{Start: 0.1, Stride: 1, Steps: 500, Draws: 3},
 		},
 		Paths: Paths{
-			Observers: 5, Angles: []float64{15, 30, 60, 90}, ControlAngle: 90, Trials: 200,
+			Angles: []float64{15, 30, 60, 90}, ControlAngle: 90, Trials: 200,
 			Frames: 60, TurnAfter: 30, Step: 0.15, Offset: 0.1,
 		},
 	}
@@ -51,8 +51,8 @@ func At(name string) (Scale, error) {
 		s.Pictures.Training, s.Pictures.Validation = 64, 32
 		s.Pictures.Side, s.Pictures.Smallest, s.Pictures.Largest, s.Pictures.Scenes = 96, 32, 64, 4
 		s.Network.Widths, s.Network.Batch, s.Network.Steps, s.Network.Rate = []int{2, 4}, 8, 4, 1e-3
-		s.Noise.Observers, s.Noise.Trials, s.Noise.Descent.Steps, s.Noise.Descent.Draws = 3, 8, 40, 1
-		s.Paths.Observers, s.Paths.Trials, s.Paths.Frames, s.Paths.TurnAfter = 3, 12, 6, 3
+		s.Noise.Trials, s.Noise.Descent.Steps, s.Noise.Descent.Draws = 8, 40, 1
+		s.Paths.Trials, s.Paths.Frames, s.Paths.TurnAfter = 12, 6, 3
 	default:
 		return Scale{}, fmt.Errorf(`fruend: the scale is "test", "laptop" or "paper", not %q`, name)
 	}
