@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/sheen-lab/sheen/stdlib/imageset"
 	"github.com/sheen-lab/sheen/stdlib/models"
 	"github.com/sheen-lab/sheen/stdlib/nn"
 	"github.com/sheen-lab/sheen/stdlib/papers/internal/pace"
@@ -19,7 +22,7 @@ type Network struct {
 	Rate         float64
 	Fades        bool   // the rate falls to 0 along half a cosine, which steadies the end of a short run (ours)
 	Start        string // as for [models.Start] (ours)
-	Error        string // the validation error, as an expression in the study's columns (ours)
+	Error        string // the validation error, as a summary of a width's rows of [Gaps] (ours)
 	Width        int    // the one to use; 0 for that of least error
 }
 
@@ -56,25 +59,48 @@ func (n Network) Estimate(ctx context.Context, images *Images) (*table.Table, er
 	return table.Stack(rows...), nil
 }
 
-// Rank lists the finished jobs of [Network.Jobs] with their width and validation_error. The one to use comes first.
-func (n Network) Rank(widths *study.Study) (ranked *table.Table, err error) {
-	err = table.Try(func() error {
-		ranked = widths.Table().Where("state", "done").Derive("validation_error", n.Error).
-			Select("job", "width", "validation_error").Sort("validation_error")
-		if n.Width != 0 {
-			ranked = table.Stack(ranked.Where("width", n.Width), ranked.Filter(fmt.Sprint("width != ", n.Width)))
+// Gaps has every critic judge every generator, among the finished jobs of [Network.Jobs]. A row has the generator's
+// "job" and "width", the width of the "critic", and the "gap": its mean score for the validation images less that for
+// as many samples. Only gaps of the same critic can be compared, since a weaker one sees less of any fault.
+func Gaps(ctx context.Context, widths *study.Study, images *Images) (*table.Table, error) {
+	return guarded(func() (*table.Table, error) {
+		jobs := widths.Table().Where("state", "done").Select("job", "width").Sort("width")
+		networks, sets := make([]*models.Model, jobs.Len()), []*imageset.Set{images.Validation}
+		for i := range networks {
+			networks[i] = must(widths.Model(int(jobs.Row(i).Float("job"))))
+			sets = append(sets, must(networks[i].Generate(ctx, images.Validation.Len(), 0)))
 		}
-		return nil
+		var parts []*table.Table
+		for i, critic := range networks {
+			var scores []float64
+			for _, set := range sets {
+				scores = append(scores, stat.Mean(must(critic.Judge(ctx, set)).Col("score").Floats(), nil))
+			}
+			parts = append(parts, jobs.With("critic", jobs.Row(i).Float("width")).
+				Put(table.Numbers("gap", scores[1:]...)).With("genuine", scores[0]).Derive("gap", "genuine - gap").Drop("genuine"))
+		}
+		return table.Stack(parts...), nil
 	})
-	if err != nil {
-		return nil, fmt.Errorf("fruend: choosing a width: %w", err)
-	}
-	return ranked, nil
+}
+
+// Rank gives the job, width and validation_error of each generator in a table of [Gaps]. The one to use comes first.
+func (n Network) Rank(gaps *table.Table) (*table.Table, error) {
+	return guarded(func() (*table.Table, error) {
+		ranked := gaps.GroupBy("job", "width").Summarise("validation_error", n.Error).Sort("validation_error")
+		if n.Width == 0 {
+			return ranked, nil
+		}
+		return table.Stack(ranked.Where("width", n.Width), ranked.Filter(fmt.Sprint("width != ", n.Width))), nil
+	})
 }
 
 // Choose returns the first network of [Network.Rank].
-func (n Network) Choose(widths *study.Study) (*models.Model, error) {
-	ranked, err := n.Rank(widths)
+func (n Network) Choose(ctx context.Context, widths *study.Study, images *Images) (*models.Model, error) {
+	gaps, err := Gaps(ctx, widths, images)
+	if err != nil {
+		return nil, err
+	}
+	ranked, err := n.Rank(gaps)
 	if err != nil {
 		return nil, err
 	}

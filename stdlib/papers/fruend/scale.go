@@ -30,7 +30,7 @@ func At(name string) (Scale, error) {
 		},
 		Network: Network{
 			Widths: []int{40, 50, 60, 64, 70, 80, 90, 128}, Batch: 64, Steps: 200_000, Rate: 1e-4,
-			Start: "he", Error: "abs(validation_critic_distance)",
+			Start: "he", Error: "abs(mean(gap))",
 		},
 		Screen: Screen{Darkest: 1.39, Brightest: 106.9, Background: 54, Reference: 54, Gamma: 2.2, Dither: true, Degrees: 0.65, Zoom: 1},
 		Noise: Noise{
