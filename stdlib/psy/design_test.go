@@ -89,6 +89,13 @@ func TestSimulatedObserversOfEachTask(t *testing.T) {
 	}
 }
 
+func TestATrianglesHeightHasItsOwnNoise(t *testing.T) {
+	placed := must(Triangle(patches(2, 1, 4)).Repeats(1000).Simulate(t.Context(), Observer{Sees: "grey", Height: "0.5", HeightNoise: 0.1}, 1))
+	if spread := placed.Summarise("sd", "sd(height)").Value("sd"); math.Abs(spread-0.1) > 0.006 {
+		t.Errorf("the heights have a standard deviation of %v", spread)
+	}
+}
+
 func TestAFactorNeverTakesTheNameOfAnotherColumn(t *testing.T) {
 	images := patches(2, 1, 4).WithFactors(table.New(table.Texts("response", "01", ""), table.Bools("age", true, false)))
 	rows := must(Rating(images, 3).Details("age").Simulate(t.Context(), Observer{Sees: "grey"}, 1)).Sort("image")

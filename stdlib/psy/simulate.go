@@ -34,6 +34,7 @@ type Observer struct {
 	Criterion float64 // for yes/no and video tasks
 	// Height is an expression for a triangle's height, and NoObject one for that flag. Both may be empty.
 	Height, NoObject string
+	HeightNoise      float64 // the sd of the noise in that height
 	Seed             uint64
 }
 
@@ -85,7 +86,7 @@ func (s *simulation) look(ctx context.Context, factors *table.Table) (err error)
 	switch given := number(s.Sees != "") + number(s.Image != nil) + number(s.Video != nil) + number(s.Apart != nil); {
 	case given != 1 || s.Apart != nil && s.Settings.Task != match:
 		return errors.New("an observer has one of Sees, Image, Video and, for a match, Apart")
-	case !(s.Noise >= 0 && s.Noise < math.MaxFloat64 && s.Lapse >= 0 && s.Lapse <= 1) || math.IsNaN(s.Criterion):
+	case !(min(s.Noise, s.HeightNoise) >= 0 && s.Noise+s.HeightNoise < math.MaxFloat64 && s.Lapse >= 0 && s.Lapse <= 1) || math.IsNaN(s.Criterion):
 		return errors.New("an observer's noise is not negative, their lapse rate is from 0 to 1, and their criterion is a number")
 	}
 	s.heights, s.flags = valuesOf(factors, cmp.Or(s.Height, "0")), valuesOf(factors, cmp.Or(s.NoObject, "0"))
@@ -199,7 +200,7 @@ func (s *simulation) judge(clips []int) []int {
 	case yesNo, video:
 		return []int{int(number(felt[0] > s.Criterion)), int(number(s.Settings.NoObject && s.flags[image] == 1))}
 	case triangle:
-		return inTriangle(share, s.heights[image])
+		return inTriangle(share, s.heights[image]+s.HeightNoise*s.random.NormFloat64())
 	case order:
 		return rising(felt)
 	case match:

@@ -167,6 +167,27 @@ func TestSeriesHasEveryLevel(t *testing.T) {
 	}
 }
 
+func TestAReducedSeriesKeepsItsRadiiApart(t *testing.T) {
+	series := prokott.Manipulations()
+	series.World, series.Angles, series.ReducedFrom = quick(series.World), nil, 128
+	set := rendered(t, series, render.Count(1), render.Size(16)).Where("manipulation", "dilation")
+	for i := 1; i < set.Len(); i++ {
+		if less, more := must(set.At(i-1)), must(set.At(i)); less.Mean() >= more.Mean() || more.Width != 16 {
+			t.Errorf("dilation %d is a %v of mean %g, after one of %g", i, more, more.Mean(), less.Mean())
+		}
+	}
+}
+
+func TestDimmingAndGlareUnderEvenLight(t *testing.T) {
+	world := prokott.DCGAN()
+	world.Meshes, world.Probes, world.Dimming = []*render.Mesh{render.Sphere()}, []*render.Probe{render.UniformProbe(render.Grey(3))}, 0.6
+	mirror := scene(t, world, 0, 16)[0] // the exposure puts the light at 0.25
+	glare := mirror.Factors[len(mirror.Factors)-1]
+	if corner := mirror.Frame.Image.To(img.Linear).Pix[0]; math.Abs(float64(corner)-0.1) > 1e-3 || math.Abs(glare.Value.(float64)-0.25) > 1e-3 {
+		t.Errorf("the background is %g, and the last factor %v", corner, glare)
+	}
+}
+
 func TestMistakesAreNamed(t *testing.T) {
 	failure := func(_ any, err error) error { return err }
 	bare, odd, swapped, series := bar(), bar(), prokott.Classifier(), prokott.Manipulations()

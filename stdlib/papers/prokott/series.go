@@ -20,6 +20,9 @@ type Series struct {
 	// Radii are in pixels of an image of 128. At other sizes they are scaled, to at least 1 pixel.
 	Radii  []int
 	Angles []float64 // degrees anticlockwise
+	// ReducedFrom, if it exceeds the size asked for, is the size at which scenes are traced and manipulated.
+	// Their light is then averaged down, so that the radii differ even in images too small to hold them.
+	ReducedFrom int
 }
 
 // Manipulations returns the paper's series: 120 scenes that are not in the [Classifier] world, with 52
@@ -41,6 +44,9 @@ func (s Series) Plan() (render.Plan, error) {
 	if err != nil {
 		return plan, err
 	}
+	if s.ReducedFrom < 0 || s.ReducedFrom > render.MaxSize {
+		return plan, fmt.Errorf("%s: ReducedFrom is %d, but must be from 0 to %d pixels", plan.Name, s.ReducedFrom, render.MaxSize)
+	}
 	black := img.New(1, 1, 3, img.Linear)
 	blank := imageset.Item{Frame: &img.Frame{Specular: black, Diffuse: black, Background: black, Alpha: black.Grey().To(img.Data)}}
 	if _, err := s.manipulate(context.Background(), blank, paperSize); err != nil {
@@ -51,11 +57,28 @@ func (s Series) Plan() (render.Plan, error) {
 
 // Draw implements [render.World].
 func (s Series) Draw(ctx context.Context, request render.Request) ([]imageset.Item, error) {
+	size := request.Size
+	request.Size = max(size, s.ReducedFrom)
 	scene, err := s.World.trace(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	return s.manipulate(ctx, scene, request.Size)
+	items, err := s.manipulate(ctx, scene, request.Size)
+	for i := 0; err == nil && i < len(items) && size < request.Size; i++ {
+		items[i].Frame, err = reduced(items[i].Frame, size)
+	}
+	return items, err
+}
+
+// reduced averages light before it is clipped, as tracing at that size would.
+func reduced(frame *img.Frame, size int) (*img.Frame, error) {
+	return changed(frame, func(f *img.Frame) {
+		for _, pass := range []**img.Image{&f.Specular, &f.Diffuse, &f.Background, &f.Alpha, &f.Normals, &f.Depth, &f.Texture} {
+			if *pass != nil {
+				*pass = (*pass).ResizeWith(size, size, img.Area)
+			}
+		}
+	})
 }
 
 const paperSize = 128

@@ -1,5 +1,6 @@
-// Package prokott makes the stimuli of Prokott, Tamura & Fleming (2021), "Gloss perception: searching
-// for a deep neural network that behaves like humans", Journal of Vision 21(12):14.
+// Package prokott has what is particular to Prokott, Tamura & Fleming (2021), "Gloss perception: searching
+// for a deep neural network that behaves like humans", Journal of Vision 21(12):14: its stimuli, its rules
+// for finding images that observers misjudge, its read-outs, and the numbers that it prints.
 //
 // Each scene shows one object twice: as a near mirror, and as a near-matte surface that is marbled
 // with the colours of another light probe.
@@ -11,6 +12,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/sheen-lab/sheen/stdlib/imageset"
@@ -18,8 +20,8 @@ import (
 	"github.com/sheen-lab/sheen/stdlib/render"
 )
 
-// version rises whenever the same world would give other images.
-const version = 1
+// version rises whenever the same world would give other images or factors.
+const version = 2
 
 // A World gives two images of each scene, of high and then of low gloss, with the same background and
 // exposure. With S the object as a white mirror, D as a white Lambertian surface, and T the texture,
@@ -27,8 +29,9 @@ const version = 1
 //
 //	w S + (1 − w) Brightness D T + (1 − alpha) background.
 //
-// The first two terms are its specular and diffuse passes. Start from [Classifier] or [DCGAN]; the
-// fields that are not explained here are those of [render.ObjectWorld] and [render.Marble].
+// The first two terms are its specular and diffuse passes. The factor "glare" is the mean luminance of the
+// brightest hundredth of S, unclipped, where white is 1. Start from [Classifier] or [DCGAN];
+// the fields that are not explained here are those of [render.ObjectWorld] and [render.Marble].
 type World struct {
 	Name   string
 	Scenes int
@@ -42,6 +45,8 @@ type World struct {
 	// Brightness makes up for the light that the texture absorbs, so that the matte objects are on
 	// average as bright as the mirrors.
 	Brightness float64
+	// Dimming takes that share of the light from the background, but none from the object. The paper has none.
+	Dimming float64
 
 	Stretch, Elevation, Distance, Coverage render.Range
 	Samples, Bounces                       int
@@ -94,6 +99,8 @@ func (w World) Plan() (render.Plan, error) {
 		err = fmt.Errorf("%s: the specular weights must have 0 ≤ Low < High ≤ 1, but are %g and %g", plan.Name, w.Low, w.High)
 	case !(w.Brightness > 0 && w.Brightness <= 100):
 		err = fmt.Errorf("%s: the brightness is %g, but must be above 0 and at most 100", plan.Name, w.Brightness)
+	case !(w.Dimming >= 0 && w.Dimming <= 1):
+		err = fmt.Errorf("%s: the dimming is %g, but must be from 0 to 1", plan.Name, w.Dimming)
 	}
 	return plan, err
 }
@@ -106,6 +113,7 @@ func (w World) trace(ctx context.Context, request render.Request) (imageset.Item
 	scene, err := w.objects().Photograph(ctx, material, request.Size, request.Random)
 	if err == nil {
 		scene.Frame.Diffuse = scene.Frame.Diffuse.Scale(w.Brightness)
+		scene.Frame.Background = scene.Frame.Background.Scale(1 - w.Dimming)
 	}
 	return scene, err
 }
@@ -116,6 +124,7 @@ func (w World) Draw(ctx context.Context, request render.Request) ([]imageset.Ite
 	if err != nil {
 		return nil, err
 	}
+	scene.Factors = append(scene.Factors, imageset.Factor{Name: "glare", Value: glare(scene.Frame.Specular) / tracedWeight})
 	var twins []imageset.Item
 	for i, weight := range []float64{w.High, w.Low} {
 		frame, err := Reweight(scene.Frame, tracedWeight, weight)
@@ -125,6 +134,15 @@ func (w World) Draw(ctx context.Context, request render.Request) ([]imageset.Ite
 		twins = append(twins, imageOf(scene, frame, imageset.Factor{Name: "gloss", Value: []string{"high", "low"}[i]}, imageset.Factor{Name: "weight", Value: weight}))
 	}
 	return twins, nil
+}
+
+func glare(specular *img.Image) (mean float64) {
+	luminances := slices.Sorted(slices.Values(specular.Grey().Pix))
+	brightest := luminances[len(luminances)*99/100:]
+	for _, luminance := range brightest {
+		mean += float64(luminance) / float64(len(brightest))
+	}
+	return mean
 }
 
 func imageOf(scene imageset.Item, frame *img.Frame, factors ...imageset.Factor) imageset.Item {

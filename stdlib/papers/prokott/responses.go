@@ -1,0 +1,127 @@
+package prokott
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/sheen-lab/sheen/stdlib/imageset"
+	"github.com/sheen-lab/sheen/stdlib/table"
+)
+
+// Responses checks any table of "image", "observer" and "response" against a set, and returns those three
+// columns, and "simulated" if it is. Their names may be in any case. An image is given by its number in the
+// set's factor "image", or by its file's name, with or without the ending and the folders. A response is a
+// number or true and false, and more is glossier. Rows without an image or a response, as of catch trials, are
+// left out, and an image that the set lacks is an error.
+func Responses(images *imageset.Set, trials *table.Table) (*table.Table, error) {
+	if err := images.Check(); err != nil {
+		return nil, err
+	}
+	return try(func() *table.Table {
+		for _, want := range []string{"image", "observer", "response"} {
+			at := slices.IndexFunc(trials.Names(), func(name string) bool { return strings.EqualFold(name, want) })
+			if at >= 0 && !trials.Has(want) {
+				trials = trials.Rename(trials.Names()[at], want)
+			}
+		}
+		trials = trials.Select("image", "observer", "response").DropMissing("image", "response")
+		switch {
+		case trials.Len() == 0:
+			panic(errors.New("no row has both an image and a response"))
+		case trials.Col("response").Kind() == table.Text:
+			panic(fmt.Errorf("a response is %q; recode the responses as numbers", trials.Col("response").Text(0)))
+		case trials.DropMissing("observer").Len() < trials.Len():
+			panic(errors.New("a response has no observer"))
+		}
+		trials = trials.Put(imageNumbers(images.Factors, trials.Col("image"))).Derive("response", "1 * response")
+		if trials.Simulated() {
+			return trials.With(simulated, true) // so that a file of them says so too
+		}
+		return trials
+	})
+}
+
+// imageNumbers finds each image that a column names.
+func imageNumbers(factors *table.Table, names *table.Column) *table.Column {
+	const several = -1
+	known := map[string]float64{}
+	for i := range factors.Len() {
+		image := factors.Row(i)
+		keys := []string{image.Text("image")}
+		if names.Kind() == table.Text && factors.Has("file") {
+			keys = endings(image.Text("file"))
+		}
+		for _, key := range keys {
+			if _, taken := known[key]; taken {
+				known[key] = several
+			} else {
+				known[key] = image.Float("image")
+			}
+		}
+	}
+	numbers := make([]float64, names.Len())
+	for i, name := range names.Texts() {
+		keys := endings(name)
+		at := slices.IndexFunc(keys, func(key string) bool { _, ok := known[key]; return ok })
+		if at < 0 {
+			panic(fmt.Errorf("there is a response to the image %q, which the set lacks", name))
+		}
+		if numbers[i] = known[keys[at]]; numbers[i] == several {
+			panic(fmt.Errorf("the name %q fits several images; give their folders too", name))
+		}
+	}
+	return table.Numbers("image", numbers...)
+}
+
+// endings lists a path in lower case and without an image's extension, and then with ever fewer folders.
+func endings(file string) (keys []string) {
+	file = strings.ToLower(strings.ReplaceAll(file, `\`, "/"))
+	if extension := path.Ext(file); slices.Contains([]string{".png", ".jpg", ".jpeg"}, extension) {
+		file = strings.TrimSuffix(file, extension)
+	}
+	for more := true; more; _, file, more = strings.Cut(file, "/") {
+		keys = append(keys, file)
+	}
+	return keys
+}
+
+// Rated returns the images that have [Responses], with the factor "rating": the mean over observers of
+// each one's mean.
+func Rated(images *imageset.Set, trials *table.Table) (rated *imageset.Set, err error) {
+	responses, err := Responses(images, trials)
+	if err != nil {
+		return nil, err
+	}
+	err = attempt(func() error {
+		means := responses.GroupBy("image", "observer").Summarise("rating", "mean(response)").GroupBy("image").Summarise("rating", "mean(rating)")
+		rated = images.Join(means, "image").Filter("!missing(rating)")
+		return nil
+	})
+	return rated, err
+}
+
+// Agreement is Pearson's r between a model's output and the "rating" of some images. If they have a "set", as
+// from [Scale.Choose], r is for the diagnostic ones and rKept for the others. It is NaN for under three images, and
+// for a dead model, whose output has a standard deviation under 1e-6.
+func Agreement(predictions *table.Table, output string) (r, rKept float64, err error) {
+	err = attempt(func() error {
+		predictions = predictions.Put(predictions.Col(output).Named("output"))
+		if !predictions.Has("set") {
+			predictions = predictions.With("set", "diagnostic")
+		}
+		within := func(set string) float64 {
+			images := predictions.Filter(fmt.Sprintf("set == %q", set))
+			if images.Len() < 3 {
+				return math.NaN()
+			}
+			return images.Summarise("r", "ifelse(sd(output) >= 1e-6, cor(output, rating), NA)").Value("r")
+		}
+		r, rKept = within("diagnostic"), within("kept")
+		return nil
+	})
+	return r, rKept, err
+}
