@@ -57,6 +57,7 @@ type Heads struct {
 type Search struct {
 	Depths      []int
 	Trials      int // at each depth
+	InFlight    int // of those, together; with 1 the search can be repeated exactly
 	MostFilters int
 	Kernels     []float64
 	// So many blocks pool. Each further one follows from FirstPlace to all of those poolings.
@@ -82,7 +83,7 @@ func At(name string) (Scale, error) {
 		s.Linear, s.Halvings, s.Texture = 148_922, 10, texture.Color(4, 4, 7)
 		s.StandInSteps, s.Trained = 40_000, Heads{Instances: 5, Validation: 14_892}
 		s.Pretrained = Heads{Instances: 5, Validation: 14_892, Bases: []string{"AlexNet", "VGG16"}}
-		s.Search = Search{[]int{1, 2, 3, 4, 5, 6, 7, 8, 12}, 300, 128, []float64{3, 5, 7, 9, 11}, 6, 0, 128, 30 * (134_030 / 128), 100}
+		s.Search = Search{[]int{1, 2, 3, 4, 5, 6, 7, 8, 12}, 300, 4, 128, []float64{3, 5, 7, 9, 11}, 6, 0, 128, 30 * (134_030 / 128), 100}
 		s.GANs = GANs{paperSize, 64, 128, 25 * (93_815 / 128), 2e-4, 0}
 	case "laptop":
 		s.Size, s.Shown = 32, paperSize
@@ -93,7 +94,7 @@ func At(name string) (Scale, error) {
 		s.Linear, s.Halvings, s.Texture = 1600, 10, texture.Color(3, 4, 3)
 		s.StandInSteps, s.Trained = 2000, Heads{Instances: 5, Validation: 1000, Training: briefly(400)}
 		s.Pretrained = Heads{Instances: 3, Validation: 200, Training: briefly(40), Bases: []string{"AlexNet", "VGG16"}, Side: 64}
-		s.Search = Search{[]int{1, 2, 3, 4, 5, 6, 7, 8, 12}, 24, 24, []float64{3, 5, 7}, 4, 1, 32, 400, 400}
+		s.Search = Search{[]int{1, 2, 3, 4, 5, 6, 7, 8, 12}, 24, 1, 24, []float64{3, 5, 7}, 4, 1, 32, 400, 400}
 		s.GANs = GANs{32, 16, 32, 3500, 1e-3, 0.995}
 	case "test":
 		s.Size, s.Shown = 16, 16
@@ -107,7 +108,7 @@ func At(name string) (Scale, error) {
 		s.Linear, s.Halvings, s.Texture = 40, 1, texture.Color(2, 2, 3)
 		s.StandInSteps, s.Trained = 4, Heads{Instances: 2, Validation: 40, Training: briefly(2)}
 		s.Pretrained = Heads{Instances: 2, Validation: 8, Training: briefly(2), Bases: []string{"AlexNet"}, Side: 64}
-		s.Search = Search{[]int{1, 2, 3, 5}, 4, 6, []float64{3, 5}, 3, 1, 8, 10, 10}
+		s.Search = Search{[]int{1, 2, 3, 5}, 4, 1, 6, []float64{3, 5}, 3, 1, 8, 10, 10}
 		s.GANs = GANs{32, 2, 4, 2, 1e-3, 0}
 	default:
 		return s, fmt.Errorf(`prokott: the scale is "test", "laptop" or "paper", not %q`, name)
