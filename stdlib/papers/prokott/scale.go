@@ -90,7 +90,7 @@ func At(name string) (Scale, error) {
 		s.World.Scenes, s.World.Samples = 4000, 8
 		s.Distant = vases(s.Distant, 1200)
 		s.Series.World.Scenes, s.Series.World.Samples, s.Series.ReducedFrom = 40, 4, paperSize
-		s.Random, s.Sitting, s.Candidates, s.Diagnostic, s.Samples, s.Crowd = 150, 150, 30, 10, 75, 99
+		s.Random, s.Sitting, s.Candidates, s.Diagnostic, s.Samples, s.Crowd = 150, 150, 50, 10, 75, 99
 		s.Linear, s.Halvings, s.Texture = 1600, 10, texture.Color(3, 4, 3)
 		s.StandInSteps, s.Trained = 2000, Heads{Instances: 5, Validation: 1000, Training: briefly(400)}
 		s.Pretrained = Heads{Instances: 3, Validation: 200, Training: briefly(40), Bases: []string{"AlexNet", "VGG16"}, Side: 64}
@@ -108,7 +108,7 @@ func At(name string) (Scale, error) {
 		s.Linear, s.Halvings, s.Texture = 40, 1, texture.Color(2, 2, 3)
 		s.StandInSteps, s.Trained = 4, Heads{Instances: 2, Validation: 40, Training: briefly(2)}
 		s.Pretrained = Heads{Instances: 2, Validation: 8, Training: briefly(2), Bases: []string{"AlexNet"}, Side: 64}
-		s.Search = Search{[]int{1, 2, 3, 5}, 4, 1, 6, []float64{3, 5}, 3, 1, 8, 10, 10}
+		s.Search = Search{[]int{1, 2, 3, 5}, 5, 1, 6, []float64{3, 5}, 3, 1, 8, 10, 10}
 		s.GANs = GANs{32, 2, 4, 2, 1e-3, 0}
 	default:
 		return s, fmt.Errorf(`prokott: the scale is "test", "laptop" or "paper", not %q`, name)
