@@ -88,14 +88,14 @@ func At(name string) (Scale, error) {
 	case "laptop":
 		s.Size, s.Shown = 32, paperSize
 		s.World.Scenes, s.World.Samples = 4000, 8
-		s.Distant = vases(s.Distant, 1200)
+		s.Distant = vases(s.Distant, 1500)
 		s.Series.World.Scenes, s.Series.World.Samples, s.Series.ReducedFrom = 40, 4, paperSize
 		s.Random, s.Sitting, s.Candidates, s.Diagnostic, s.Samples, s.Crowd = 150, 150, 50, 10, 75, 99
 		s.Linear, s.Halvings, s.Texture = 1600, 10, texture.Color(3, 4, 3)
 		s.StandInSteps, s.Trained = 2000, Heads{Instances: 5, Validation: 1000, Training: briefly(400)}
 		s.Pretrained = Heads{Instances: 3, Validation: 200, Training: briefly(40), Bases: []string{"AlexNet", "VGG16"}, Side: 64}
 		s.Search = Search{[]int{1, 2, 3, 4, 5, 6, 7, 8, 12}, 24, 1, 24, []float64{3, 5, 7}, 4, 1, 32, 400, 400}
-		s.GANs = GANs{32, 16, 32, 3500, 1e-3, 0.995}
+		s.GANs = GANs{64, 16, 16, 6000, 6e-4, 0.995}
 	case "test":
 		s.Size, s.Shown = 16, 16
 		s.World.Scenes, s.World.Samples = 320, 1
