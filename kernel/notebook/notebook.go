@@ -110,6 +110,18 @@ func (n *Notebook) nameKernel() {
 	metadata["language_info"] = jupyter.LanguageInfo()
 }
 
+// Title returns the heading with which the notebook begins, if it has one.
+func (n *Notebook) Title() string {
+	if len(n.Cells) == 0 || n.Cells[0].Type() != "markdown" {
+		return ""
+	}
+	line, _, _ := strings.Cut(n.Cells[0].Source(), "\n")
+	if title, ok := strings.CutPrefix(line, "# "); ok {
+		return strings.TrimSpace(title)
+	}
+	return ""
+}
+
 func codeCell(source string, metadata map[string]any) Cell {
 	return Cell{Object{
 		"cell_type":       "code",

@@ -127,12 +127,14 @@ func TestDestinations(t *testing.T) {
 	for _, c := range []struct{ inputs, out, want, refusal string }{
 		{inputs: "a.ipynb", out: "a.ipynb", want: "a.ipynb"},
 		{inputs: "a.ipynb", out: "new/a.html", want: "new/a.html"},
-		{inputs: "a.ipynb x/b.ipynb", out: "new", want: "new/a.ipynb new/b.ipynb"},
+		{inputs: "a.ipynb x/b.ipynb", out: "new", want: "new/a.ipynb new/x/b.ipynb"},
+		{inputs: "x/y/a.ipynb x/yz/a.ipynb", out: "new", want: "new/y/a.ipynb new/yz/a.ipynb"},
+		{inputs: "../x/a.ipynb ../x/b.ipynb", out: "new", want: "new/a.ipynb new/b.ipynb"},
 		{inputs: "a.ipynb", out: "v1.0", want: "v1.0/a.ipynb"},
 		{inputs: "a.ipynb", out: "v2.0/", want: "v2.0/a.ipynb"},
 		{inputs: "a.ipynb", out: "a.pdf", refusal: ".ipynb or .html"},
 		{inputs: "a.ipynb b.ipynb", out: "c.html", refusal: "name a folder"},
-		{inputs: "x/a.ipynb y/a.ipynb", out: "new", refusal: "both"},
+		{inputs: "x/a.ipynb x/../x/a.ipynb", out: "new", refusal: "both"},
 		{inputs: "a.ipynb", out: ".", refusal: "overwrite an input"},
 		{inputs: "a.ipynb", out: "here", refusal: "overwrite an input"},
 	} {

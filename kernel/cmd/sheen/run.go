@@ -27,8 +27,9 @@ func runCommand(start starter) *cobra.Command {
 		Short: "Run notebooks without Jupyter",
 		Long: "Run each notebook from top to bottom, in its own folder and a fresh kernel.\n" +
 			"Outputs are printed, or with -o saved. A cell that fails ends its notebook, and\n" +
-			"what ran is still saved. An input is overwritten only if OUT names it.",
-		Example: "  sheen run tour.ipynb -o tour.html\n  sheen run storrs/*.ipynb -o results/ -p scale=test",
+			"what ran is still saved. An input is overwritten only if OUT names it.\n" +
+			"A folder stands for its notebooks, and a folder as OUT also gets linked pages.",
+		Example: "  sheen run tour.ipynb -o tour.html\n  sheen run storrs/*.ipynb -o results/ -p scale=test\n  sheen run notebooks -o site/",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: interruptible(func(ctx context.Context, command *cobra.Command, inputs []string) error {
 			if out == "" && command.Flags().Changed("output") {
@@ -54,12 +55,17 @@ func runCommand(start starter) *cobra.Command {
 // A job is one notebook to run. Its destination is "" if outputs are to be printed.
 type job struct {
 	input, destination string
-	folder             string // that its cells work in
+	folder             string    // that its cells work in
+	site               page.Site // set if OUT is a folder
 	book               *notebook.Notebook
 }
 
 // planJobs finds every mistake that can be found before anything runs.
 func planJobs(inputs []string, out string, settings []string) ([]job, error) {
+	inputs, err := notebook.Inputs(inputs, out)
+	if err != nil {
+		return nil, err
+	}
 	jobs := make([]job, len(inputs))
 	for i, input := range inputs {
 		book, err := notebook.Read(input)
@@ -80,6 +86,9 @@ func planJobs(inputs []string, out string, settings []string) ([]job, error) {
 			return nil, err
 		}
 		jobs[i].destination = destination
+		if destination != out {
+			jobs[i].site = page.Site(out)
+		}
 	}
 	return jobs, nil
 }
@@ -180,12 +189,15 @@ func (j job) run(ctx context.Context, command *cobra.Command, start starter) (su
 func (j job) save(dir string) (err error) {
 	var content []byte
 	if filepath.Ext(j.destination) == ".html" {
-		content, err = page.Render(j.book, strings.TrimSuffix(filepath.Base(j.input), ".ipynb"), os.DirFS(dir))
+		content, err = page.Render(j.book, j.input, os.DirFS(dir))
 	} else {
 		content, err = j.book.Encode()
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", j.destination, err)
 	}
-	return notebook.WriteFile(j.destination, content)
+	if err := notebook.WriteFile(j.destination, content); err != nil || j.site == "" {
+		return err
+	}
+	return j.site.Add(j.book, j.destination, os.DirFS(dir))
 }

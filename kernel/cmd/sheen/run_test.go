@@ -67,6 +67,41 @@ func TestRunSaves(t *testing.T) {
 	wantOutputs(t, "good.ipynb", 1, 1)
 }
 
+func wantText(t *testing.T, path string, phrases ...string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	must(t, err)
+	for _, phrase := range phrases {
+		if !strings.Contains(string(content), phrase) {
+			t.Errorf("%s lacks %s:\n%s", path, phrase, content)
+		}
+	}
+	return string(content)
+}
+
+func TestFolderBecomesSite(t *testing.T) {
+	inFolder(t)
+	must(t, os.Remove("bad.ipynb"))
+	essay := notebook.New("# <Gloss> & light\n[near](../good.ipynb#cell-id=x), [far](https://example.org/a.ipynb)")
+	essay.Cells[0].Object["cell_type"], essay.Cells[0].Object["id"] = "markdown", "opening"
+	write(t, "sub/an essay.ipynb", essay)
+	write(t, ".ipynb_checkpoints/good.ipynb", essay)
+	for range 2 { // the second run must not take the first's results for inputs
+		sheen(t, "run . -o site", 0)
+	}
+	sheen(t, "run good.ipynb -o site", 0)
+	wantOutputs(t, "site/good.ipynb", 1, 1)
+	wantText(t, "site/sub/an essay.html", `href="../good.html#cell-id=x"`, `href="https://example.org/a.ipynb"`, `href="../index.html"`, `id="cell-id=opening"`)
+	list := wantText(t, "site/index.html", `<a href="good.html">good</a>`, `<a href="sub/an%20essay.html">&lt;Gloss&gt; &amp; light</a>`)
+	if count := strings.Count(list, "<a "); count != 3 {
+		t.Errorf("%d pages are listed:\n%s", count, list)
+	}
+
+	must(t, os.WriteFile("site/index.html", []byte("my own"), 0o666))
+	sheen(t, "run good.ipynb -o site", 0)
+	wantText(t, "site/index.html", "my own")
+}
+
 func TestFailureIsReportedSavedAndPassed(t *testing.T) {
 	inFolder(t)
 	sheen(t, "run bad.ipynb good.ipynb -o out", 1, "bad.ipynb: cell 2 failed:\nPanic: boom", "sheen: bad.ipynb failed")
@@ -83,9 +118,10 @@ func TestParametersAndFolder(t *testing.T) {
 
 func TestMistakesAreFoundBeforeAnythingRuns(t *testing.T) {
 	inFolder(t)
+	must(t, os.Mkdir("empty", 0o777))
 	for arguments, want := range map[string]string{
 		"missing.ipynb":                          "missing.ipynb",
-		"sub":                                    "is a directory",
+		"empty":                                  "has no notebooks",
 		"-p scale=test":                          `no cell tagged "parameters"`,
 		"sub/scaled.ipynb -p scael=test":         "choose from scale",
 		"sub/scaled.ipynb -p scale":              "name=value",

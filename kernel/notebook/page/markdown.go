@@ -33,6 +33,9 @@ func (p *page) markdown(source string, attachments notebook.Object) error {
 			util.Prioritized(&selfContained{p.files, attachments}, beforeDefaults),
 		)),
 	)
+	if p.home != "" {
+		converter.Parser().AddOptions(parser.WithASTTransformers(util.Prioritized(linksToPages{}, beforeDefaults)))
+	}
 	return converter.Convert([]byte(source), p)
 }
 

@@ -1,13 +1,15 @@
 // Package page turns a notebook into one HTML file that needs no other file, no network and no
-// JavaScript.
+// JavaScript, and a folder of notebooks into a site of such pages.
 package page
 
 import (
+	"cmp"
 	_ "embed" // for the style sheet
 	"encoding/base64"
 	"fmt"
 	"html"
 	"io/fs"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
@@ -25,6 +27,7 @@ const head = `<!DOCTYPE html>
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; font-src data:; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
+` + generator + `
 <title>%s</title>
 <style>
 %s</style>
@@ -39,20 +42,33 @@ var imageTypes = []string{"image/svg+xml", "image/png", "image/jpeg", "image/gif
 type page struct {
 	strings.Builder
 	files fs.FS
+	home  string // the address of the front page, for a page of a site
 }
 
-// Render returns the page for a notebook. Pictures that its text links to are taken from files.
-func Render(book *notebook.Notebook, title string, files fs.FS) ([]byte, error) {
-	p := &page{files: files}
-	p.printf(head, html.EscapeString(title), styleSheet)
+// Render returns the page for the notebook at a path. Pictures that its text links to are taken from files.
+func Render(book *notebook.Notebook, path string, files fs.FS) ([]byte, error) {
+	return (&page{files: files}).render(book, path)
+}
+
+func (p *page) render(book *notebook.Notebook, path string) ([]byte, error) {
+	p.begin(cmp.Or(book.Title(), strings.TrimSuffix(filepath.Base(path), ".ipynb")))
+	if p.home != "" {
+		p.printf("<nav><a href=\"%s\">All notebooks</a></nav>\n", p.home)
+	}
 	for i, cell := range book.Cells {
+		if id := cell.Text("id"); id != "" {
+			p.printf("<a id=\"cell-id=%s\"></a>\n", html.EscapeString(id)) // as JupyterLab names it
+		}
 		if err := p.cell(cell); err != nil {
 			return nil, fmt.Errorf("cell %d: %w", i+1, err)
 		}
 	}
-	p.WriteString("</main>\n</body>\n</html>\n")
-	return []byte(p.String()), nil
+	return p.end(), nil
 }
+
+func (p *page) begin(title string) { p.printf(head, html.EscapeString(title), styleSheet) }
+
+func (p *page) end() []byte { return []byte(p.String() + "</main>\n</body>\n</html>\n") }
 
 func (p *page) printf(format string, args ...any) { _, _ = fmt.Fprintf(p, format, args...) }
 
