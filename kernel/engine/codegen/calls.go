@@ -72,10 +72,25 @@ func (e *emitter) call(call *ast.CallExpr) string {
 	})
 	_, deferred := e.parent(0).(*ast.DeferStmt)
 	_, statement := e.parent(0).(*ast.ExprStmt)
-	if results := len(e.Results(call)); e.mayBlock(call) && !deferred && !statement && 1 <= results && results <= 4 {
+	if results := len(e.Results(call)); e.mayBlock(call) && !deferred && !statement && !e.becomesPointer() && 1 <= results && results <= 4 {
 		return fmt.Sprintf("%sWoke%d(%s)", bridged, results, text)
 	}
 	return text
+}
+
+// becomesPointer reports whether the expression being emitted is converted to unsafe.Pointer. The compiler
+// keeps a call's uintptr from the collector only if nothing stands between the two.
+func (e *emitter) becomesPointer() bool {
+	for up := 0; ; up++ {
+		switch parent := e.parent(up).(type) {
+		case *ast.ParenExpr:
+		case *ast.CallExpr:
+			to := e.Info.Types[parent.Fun]
+			return to.IsType() && to.Type.Underlying() == types.Typ[types.UnsafePointer]
+		default:
+			return false
+		}
+	}
 }
 
 func (e *emitter) argument(call *ast.CallExpr, child ast.Node) string {

@@ -77,7 +77,7 @@ func (e *emitter) inLoop() bool {
 
 // guardedCall returns a call in a loop as a choice between two callees, or "" if it is not worth it.
 func (e *emitter) guardedCall(call *ast.CallExpr) string {
-	if _, deferred := e.parent(0).(*ast.DeferStmt); deferred || e.shared || !e.inLoop() {
+	if _, deferred := e.parent(0).(*ast.DeferStmt); deferred || e.shared || e.becomesPointer() || !e.inLoop() {
 		return ""
 	}
 	if e.direct {
