@@ -3,7 +3,6 @@ package models
 import (
 	"context"
 	"math"
-	"os"
 	"sync"
 	"testing"
 
@@ -11,17 +10,13 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/sheen-lab/sheen/stdlib/imageset"
+	"github.com/sheen-lab/sheen/stdlib/internal/cachetest"
 	"github.com/sheen-lab/sheen/stdlib/nn"
 	"github.com/sheen-lab/sheen/stdlib/render"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
-func TestMain(m *testing.M) {
-	cache := must(os.MkdirTemp("", "sheen-models"))
-	defer os.RemoveAll(cache)
-	check(os.Setenv("SHEEN_CACHE", cache))
-	m.Run()
-}
+func TestMain(m *testing.M) { cachetest.Run(m) }
 
 // SheetWorld is set from outside, since the package that has it imports this one.
 var SheetWorld func() render.SheetWorld
