@@ -65,7 +65,7 @@ debian_packages() {
 }
 
 step_lint() {
-	local tags=browser,distribution,slurm,toolkit,cu target=$cuda/targets/x86_64-linux
+	local tags=browser,distribution,hub,slurm,toolkit,cu target=$cuda/targets/x86_64-linux
 	export CPATH=$target/include LIBRARY_PATH=$target/lib/stubs
 	go vet -tags $tags ./...
 	"$peers/bin/golangci-lint" run --build-tags $tags ./...
@@ -166,6 +166,10 @@ step_notebooks() {
 	installed python .ci/test_notebooks.py
 }
 
+step_course() {
+	installed python .ci/test_course.py
+}
+
 # Without JUPYTER_PATH, `sheen lab` has to make its kernel visible by itself.
 step_browser() {
 	installed env -u JUPYTER_PATH SHEEN_SCREENSHOTS="${SHEEN_SCREENSHOTS:-$cache/screenshots}" \
@@ -179,7 +183,15 @@ step_install() {
 # The tests mostly wait for Slurm, so they all run at once.
 step_slurm() {
 	debian_packages slurmctld slurmctld slurmd slurm-client munge
-	installed .ci/with_slurm go test -tags slurm -count 1 -v -parallel 16 -run Cluster ./stdlib/study
+	installed .ci/with_slurm go test -tags slurm -count 1 -v -parallel 16 -run Cluster ./stdlib/study ./stdlib/search
+}
+
+step_sources() {
+	.ci/test_sources
+}
+
+step_hub() {
+	SHEEN_DATA="$work/data" .ci/with_hub go test -tags browser,hub -count 1 -v -run Hub ./stdlib/psy
 }
 
 step_bench() {
@@ -201,6 +213,10 @@ step_declarations() {
 	go test -run '^$' -bench Declarations -benchtime 1x ./kernel/engine
 }
 
+step_soak() {
+	go test -run '^$' -bench Soak -benchtime 1x ./kernel/engine
+}
+
 step_loops() {
 	go test -run '^$' -bench Loops -benchtime 5x ./kernel/engine | tee "$work/loops.log"
 	awk '/cell\/program/ && $3 > 1.3 { exit 1 }' "$work/loops.log" || fail "a loop is not within 1.3x of go build"
@@ -216,10 +232,10 @@ step_peers() {
 	debian_packages blender blender python3-numpy
 	conda_environment "$science" .ci/peers.yml
 	PATH="$science/bin:$PATH" SHEEN_DATA="$shared/data" \
-		go run ./stdlib/internal/bench ${SHEEN_CI_SUITES:-render measure analysis train/small,float32,eager} | tee "$work/peers.log"
+		go run ./stdlib/internal/bench ${SHEEN_CI_SUITES:-render measure analysis search train/small,float32,eager} | tee "$work/peers.log"
 	if grep SHORT "$work/peers.log"; then
 		fail "a case is short of its target"
 	fi
 }
 
-every_change=(lint macos python javascript test neon gpu doctor cells protocol notebooks slurm browser install)
+every_change=(lint macos python javascript test neon gpu doctor cells protocol notebooks course slurm browser install)

@@ -78,7 +78,7 @@ class Notebooks(unittest.TestCase):
                 interpreted + int(counts[0]),
                 compiled + int(counts[1]),
             )
-        findings = list(self.folder.glob("storrs/storrs-*/findings/*.csv"))
+        findings = list(self.folder.glob("*/*-*/findings/*.csv"))
         self.assertTrue(findings)
         for path in findings:
             self.assertNotIn("people", path.read_text(), path)

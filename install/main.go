@@ -1,7 +1,9 @@
-// Command install builds sheen from this checkout, tests it, and registers it as a Jupyter kernel.
+// Command install builds sheen from its source, tests it, and registers it as a Jupyter kernel.
 //
 //	go run ./install [--lab] [--gpu] [--prefix DIR] [-- JUPYTER_OPTION...]
 //	go run ./install --uninstall [--prefix DIR]
+//
+// With no checkout, it is github.com/sheen-lab/sheen/install@VERSION.
 package main
 
 import (
@@ -12,6 +14,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -94,9 +97,9 @@ func install(ctx context.Context, target setup.Target, fetchCUDA bool) error {
 	if err := kit.CheckCompiler(); err != nil {
 		return err
 	}
-	checkout, err := output(exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", module))
+	checkout, err := findSource(ctx)
 	if err != nil {
-		return fmt.Errorf("run this in a checkout of sheen: %w", err)
+		return err
 	}
 	fmt.Printf("Installing sheen in %s. The first time takes a few minutes.\n", target.Prefix)
 	return setup.Install(ctx, target, os.Stdout, func(build setup.Build) error {
@@ -125,6 +128,19 @@ func install(ctx context.Context, target setup.Target, fetchCUDA bool) error {
 		}
 		return nil
 	})
+}
+
+// findSource returns the module's folder: the checkout, or Go's copy of the version that was asked for.
+func findSource(ctx context.Context) (string, error) {
+	query := module
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Sum != "" {
+		query += "@" + info.Main.Version
+	}
+	dir, err := output(exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", query))
+	if err != nil {
+		return "", fmt.Errorf("run this in a checkout of sheen, or as `go run %s/install@VERSION`: %w", module, err)
+	}
+	return dir, nil
 }
 
 // output returns what a command prints, or an error that includes its complaints.
