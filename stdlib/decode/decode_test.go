@@ -101,7 +101,7 @@ func TestPermutationsKeepTheirLevel(t *testing.T) {
 	significant := 0
 	for seed := range uint64(200) {
 		a, b := must(decode.Dissimilarity(t.Context(), noise(seed, 12, 2))), must(decode.Dissimilarity(t.Context(), noise(seed+200, 12, 2)))
-		if must(decode.Compare(t.Context(), a, b, decode.Permutations(99), decode.Seed(seed))).Value("p") <= 0.1 {
+		if must(decode.Compare(t.Context(), a, b, decode.Permutations(99), decode.Seed(int(seed)))).Value("p") <= 0.1 {
 			significant++
 		}
 	}

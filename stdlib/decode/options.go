@@ -97,8 +97,8 @@ func Standardize(on bool) Option {
 }
 
 // Seed chooses the random numbers of folds, starts and permutations. The default is 0.
-func Seed(seed uint64) Option {
-	return Option{name: "Seed", apply: func(s *settings) { s.seed = seed }}
+func Seed(seed int) Option {
+	return Option{name: "Seed", apply: func(s *settings) { s.seed = uint64(seed) }}
 }
 
 // Logistic makes a classifier logistic regression, multinomial for more than two classes, instead of an SVM.

@@ -173,7 +173,7 @@ func TestTSNEIsAsGoodAsScikitLearns(t *testing.T) {
 		// On a line points cannot pass each other, so one run's end is a matter of rounding. Both sides average ten.
 		if dimensions == 1 {
 			starts = nil
-			for seed := range uint64(10) {
+			for seed := range 10 {
 				starts = append(starts, []decode.Option{decode.Seed(seed)})
 			}
 		}

@@ -142,7 +142,7 @@ func (f *Figure) Means(options ...Option) *Figure {
 }
 
 // MeanCI draws each mean with its 95% confidence interval, mean ± t(n − 1) × sd / √n.
-// The mean of one value has no interval. See [Per], [Within], [Level] and [Band].
+// The mean of one value has no interval. See [Per], [Within], [Confidence] and [Band].
 func (f *Figure) MeanCI(options ...Option) *Figure {
 	return f.add(layer{role: means, mark: markMeans(confidenceMargin)}, options)
 }

@@ -41,8 +41,8 @@ func Per(unit string) Option { return func(l *layer) { l.unit = unit } }
 // Reference: Morey (2008), Tutorials in Quantitative Methods for Psychology 4, 61–64.
 func Within(unit string) Option { return func(l *layer) { l.unit, l.within = unit, true } }
 
-// Level sets the confidence of [Figure.MeanCI] and of the band of [Figure.Fit], such as 0.99.
-func Level(confidence float64) Option { return func(l *layer) { l.level = confidence } }
+// Confidence sets the confidence of [Figure.MeanCI] and of the band of [Figure.Fit], such as 0.99.
+func Confidence(level float64) Option { return func(l *layer) { l.level = level } }
 
 // Population makes [Figure.MeanSD] and [Figure.MeanSEM] divide by n, not n − 1, as NumPy does.
 func Population() Option { return func(l *layer) { l.population = true } }

@@ -134,7 +134,7 @@ func (f *Figure) inherit(l layer) (layer, error) {
 	case l.role == heat && l.color == "" && l.matrix == nil:
 		return l, errors.New("a heat map needs a column of numbers for Color")
 	case !(l.level > 0 && l.level < 1):
-		return l, fmt.Errorf("Level(%v) is not between 0 and 1", l.level)
+		return l, fmt.Errorf("Confidence(%v) is not between 0 and 1", l.level)
 	case !(l.scale > 0 && l.scale <= 20):
 		return l, fmt.Errorf("Scale(%v) is not above 0 and at most 20", l.scale)
 	case !(l.opacity >= 0 && l.opacity <= 1):

@@ -20,7 +20,7 @@ type Cropping struct {
 	// brought to Size by averaging. Smallest is by default Size, and Largest is Smallest.
 	Smallest, Largest int
 	Mirror            bool // swaps left and right in a random half
-	Seed              uint64
+	Seed              int
 }
 
 // Crops cuts squares at random places, as many from one image as from another, and gives them in random
@@ -43,7 +43,7 @@ func (s *Set) Crops(ctx context.Context, c Cropping) (*Set, error) {
 		if err != nil {
 			return nil, err
 		}
-		random := rand.New(rand.NewPCG(c.Seed, uint64(i)+1))
+		random := rand.New(rand.NewPCG(uint64(c.Seed), uint64(i)+1))
 		side := c.Smallest + random.IntN(c.Largest-c.Smallest+1)
 		left, top, mirrored := random.IntN(whole.Width-side+1), random.IntN(whole.Height-side+1), c.Mirror && random.IntN(2) == 1
 		crop := whole.Crop(image.Rect(left, top, left+side, top+side)).ResizeWith(c.Size, c.Size, img.Area)
@@ -56,7 +56,7 @@ func (s *Set) Crops(ctx context.Context, c Cropping) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	order := rand.New(rand.NewPCG(c.Seed, 0)).Perm(c.Count)
+	order := rand.New(rand.NewPCG(uint64(c.Seed), 0)).Perm(c.Count)
 	crops = crops.Take(order...)
 	sources := make([]int, c.Count)
 	for i, crop := range order {

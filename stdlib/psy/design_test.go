@@ -18,7 +18,7 @@ func TestSchedulesAreBalanced(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 20 {
 		groups, size, repeats := 1+random.IntN(4), 2+random.IntN(4), 2+2*random.IntN(2)
-		e := Choice(patches(groups*size, size, 4), "group").Repeats(repeats).Blocks("group").Seed(random.Uint64()).Catch(patches(4, 2, 4))
+		e := Choice(patches(groups*size, size, 4), "group").Repeats(repeats).Blocks("group").Seed(int(random.Uint64())).Catch(patches(4, 2, 4))
 		rows := must(e.Simulate(t.Context(), Observer{Sees: "grey"}, 3))
 		pairs := rows.Filter("!catch").GroupBy("observer", "image_a", "image_b").Summarise("n", "count()", "left", `sum(side == "left")`)
 		if pairs.Len() != 3*groups*size*(size-1)/2 || pairs.With("repeats", repeats).Filter("n != repeats || 2*left != n || image_a >= image_b").Len() > 0 {

@@ -204,8 +204,8 @@ func (e *Experiment) BreakEvery(trials int) *Experiment {
 }
 
 // Seed chooses the orders of trials and their sides. The default is 0.
-func (e *Experiment) Seed(seed uint64) *Experiment {
-	return e.with(func(e *Experiment) { e.settings.Seed = seed })
+func (e *Experiment) Seed(seed int) *Experiment {
+	return e.with(func(e *Experiment) { e.settings.Seed = uint64(seed) })
 }
 
 // Gap sets the blank before each trial, in seconds. The default is 0.3.

@@ -35,7 +35,7 @@ type Observer struct {
 	// Height is an expression for a triangle's height, and NoObject one for that flag. Both may be empty.
 	Height, NoObject string
 	HeightNoise      float64 // the sd of the noise in that height
-	Seed             uint64
+	Seed             int
 }
 
 // Simulate returns the responses of so many simulated observers, in the table that [Responses] would
@@ -59,7 +59,7 @@ func (e *Experiment) Simulate(ctx context.Context, observer Observer, count int)
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		s.random = rand.New(rand.NewPCG(observer.Seed, uint64(i)))
+		s.random = rand.New(rand.NewPCG(uint64(observer.Seed), uint64(i)))
 		name := fmt.Sprintf("simulated %d", i+1)
 		if observer.Seed != 0 { // so that two simulations can be stacked
 			name = fmt.Sprintf("simulated %d-%d", observer.Seed, i+1)

@@ -21,7 +21,7 @@ func TestMeshesPastTheBudgetAreReadAgain(t *testing.T) {
 	}
 	write("a.obj", 0)
 	write("b.obj", 1)
-	held := made(LoadMeshes(folder))
+	held := made(ReadMeshes(folder))
 	meshes := made(loadMeshes(folder, held[0].Triangles()))
 	picture := func(mesh *Mesh) Object { return Object{Shape: mesh, Light: Lamp{Azimuth: 180}, Samples: 1} }
 	if meshes[1].Digest() != held[1].Digest() || largestDifference(traced(picture(meshes[1]), 16).Image, traced(picture(held[1]), 16).Image) != 0 {

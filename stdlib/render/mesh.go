@@ -98,16 +98,16 @@ func MeshOf(name string, vertices [][3]float64, faces [][]int) (*Mesh, error) {
 	return mesh, nil
 }
 
-// LoadMesh reads the polygons of a Wavefront OBJ file, with y up. It uses the file's normals where
+// ReadMesh reads the polygons of a Wavefront OBJ file, with y up. It uses the file's normals where
 // there are any, and otherwise shades as [MeshOf] does. Materials and textures are passed over. A
 // file may have up to 2 GiB, 10 million triangles, and 10,000 corners in a face.
-func LoadMesh(path string) (*Mesh, error) {
+func ReadMesh(path string) (*Mesh, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
 		return nil, err
 	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s is not a file; render.LoadMeshes reads a folder", path)
+		return nil, fmt.Errorf("%s is not a file; render.ReadMeshes reads a folder", path)
 	case info.Size() > obj.MaxBytes:
 		return nil, fmt.Errorf("%s has %d bytes, which is over the limit of %d", path, info.Size(), obj.MaxBytes)
 	}
@@ -127,10 +127,10 @@ func LoadMesh(path string) (*Mesh, error) {
 	return mesh, nil
 }
 
-// LoadMeshes reads the .obj files of a folder, in order of name. The first 5 million triangles stay
+// ReadMeshes reads the .obj files of a folder, in order of name. The first 5 million triangles stay
 // in memory. Later meshes are read again whenever they are needed, and it is a mistake, which
 // panics, to change or remove their files meanwhile.
-func LoadMeshes(folder string) ([]*Mesh, error) { return loadMeshes(folder, 5_000_000) }
+func ReadMeshes(folder string) ([]*Mesh, error) { return loadMeshes(folder, 5_000_000) }
 
 func loadMeshes(folder string, triangles int) ([]*Mesh, error) {
 	folder, err := filepath.Abs(folder)
@@ -143,7 +143,7 @@ func loadMeshes(folder string, triangles int) ([]*Mesh, error) {
 	}
 	meshes := make([]*Mesh, len(paths))
 	for i, path := range paths {
-		if meshes[i], err = LoadMesh(path); err != nil {
+		if meshes[i], err = ReadMesh(path); err != nil {
 			return nil, err
 		}
 		if triangles -= meshes[i].Triangles(); triangles < 0 {
@@ -155,9 +155,9 @@ func loadMeshes(folder string, triangles int) ([]*Mesh, error) {
 
 func meshOnDisk(path, digest string) *Mesh {
 	return &Mesh{stem(path), func() string { return digest }, whileInUse(func() *geometry {
-		mesh, err := LoadMesh(path)
+		mesh, err := ReadMesh(path)
 		if err != nil || mesh.Digest() != digest {
-			panic(errors.Join(fmt.Errorf("%s has changed since render.LoadMeshes read it; load the folder again", path), err))
+			panic(errors.Join(fmt.Errorf("%s has changed since render.ReadMeshes read it; load the folder again", path), err))
 		}
 		return mesh.geometry()
 	})}

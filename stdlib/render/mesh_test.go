@@ -18,7 +18,7 @@ func TestAMeshSurvivesItsFile(t *testing.T) {
 		os.WriteFile(filepath.Join(folder, "._a.obj"), []byte{0}, 0o666), os.WriteFile(filepath.Join(folder, "a.mtl"), nil, 0o666)); err != nil {
 		t.Fatal(err)
 	}
-	meshes := made(LoadMeshes(folder))
+	meshes := made(ReadMeshes(folder))
 	if len(meshes) != 2 || meshes[0].String() != "mesh a, 2 triangles" || meshes[1].Triangles() != Shape(2).Triangles() {
 		t.Fatalf("got %v", meshes)
 	}
@@ -46,10 +46,10 @@ func TestBadMeshesAreRefused(t *testing.T) {
 	failure := func(_ any, err error) error { return err }
 	corners := [][3]float64{{}, {1}, {0, 1}}
 	for want, err := range map[string]error{
-		cut + ": line 2: a vertex needs 3 coordinates": failure(LoadMeshes(folder)),
-		huge + " has 3221225472 bytes, which is over":  failure(LoadMesh(huge)),
-		folder + " is not a file":                      failure(LoadMesh(folder)),
-		"has no .obj files":                            failure(LoadMeshes(t.TempDir())),
+		cut + ": line 2: a vertex needs 3 coordinates": failure(ReadMeshes(folder)),
+		huge + " has 3221225472 bytes, which is over":  failure(ReadMesh(huge)),
+		folder + " is not a file":                      failure(ReadMesh(folder)),
+		"has no .obj files":                            failure(ReadMeshes(t.TempDir())),
 		"mesh m: face 0 refers to vertex 3":            failure(MeshOf("m", corners, [][]int{{1, 2, 3}})),
 		"mesh m: face 0: a face needs 3 corners":       failure(MeshOf("m", corners, [][]int{{1, 2}})),
 		"mesh m: vertex 0 is [NaN 0 0]":                failure(MeshOf("m", [][3]float64{{math.NaN()}}, nil)),
@@ -98,7 +98,7 @@ func TestRealMeshesLoad(t *testing.T) {
 	if _, err := os.Stat(folder); err != nil {
 		t.Skipf("the outside data are absent: %v", err)
 	}
-	meshes := made(LoadMeshes(folder))
+	meshes := made(ReadMeshes(folder))
 	if len(meshes) != 20 {
 		t.Fatalf("there are %d meshes", len(meshes))
 	}

@@ -32,7 +32,7 @@ func TestObjectsAgreeWithCycles(t *testing.T) {
 	if err := errors.Join(ring.Write(meshPath), sunnySky(16).Panorama().Write(probePath)); err != nil {
 		t.Fatal(err)
 	}
-	object := Object{Shape: made(LoadMesh(meshPath)), Light: made(LoadProbe(probePath)), Azimuth: 25, Elevation: 45, Distance: 2.6, Exposure: 1, Bounces: 6, Samples: 512}
+	object := Object{Shape: made(ReadMesh(meshPath)), Light: made(ReadProbe(probePath)), Azimuth: 25, Elevation: 45, Distance: 2.6, Exposure: 1, Bounces: 6, Samples: 512}
 	for name, material := range map[string]Material{"mirror": Mirror(), "lambertian": Lambertian(RGB(0.9, 0.7, 0.5)), "ggx": GGX(RGB(0.5, 0.3, 0.1), Grey(0.4), 0.1)} {
 		path := made(filepath.Abs(filepath.Join("testdata", "cycles", name+".float32")))
 		if *askBlender {

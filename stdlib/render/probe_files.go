@@ -11,9 +11,9 @@ import (
 	"github.com/sheen-lab/sheen/stdlib/img"
 )
 
-// LoadProbe reads an equirectangular panorama, usually a Radiance .hdr file, at the exposure that it
+// ReadProbe reads an equirectangular panorama, usually a Radiance .hdr file, at the exposure that it
 // has. [Probe.Balanced] matches the exposures of several.
-func LoadProbe(path string) (*Probe, error) { return loadProbe(stem(path), path, math.MaxInt) }
+func ReadProbe(path string) (*Probe, error) { return loadProbe(stem(path), path, math.MaxInt) }
 
 // loadProbe reduces a panorama that is higher than height.
 func loadProbe(name, path string, height int) (*Probe, error) {
@@ -31,10 +31,10 @@ func loadProbe(name, path string, height int) (*Probe, error) {
 	return probe, nil
 }
 
-// LoadProbes reads the .hdr files of a folder, in order of name. If they would take more than 2 GiB
+// ReadProbes reads the .hdr files of a folder, in order of name. If they would take more than 2 GiB
 // of memory, as 22 of 4,096 × 2,048 pixels do, it says so and reduces the largest until they fit, but
-// not below 1,024 × 512. [LoadProbe] never reduces.
-func LoadProbes(folder string) ([]*Probe, error) { return loadProbes(folder, 2<<30) }
+// not below 1,024 × 512. [ReadProbe] never reduces.
+func ReadProbes(folder string) ([]*Probe, error) { return loadProbes(folder, 2<<30) }
 
 func loadProbes(folder string, bytes int) ([]*Probe, error) {
 	paths, err := filesIn(folder, ".hdr")

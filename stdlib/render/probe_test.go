@@ -94,7 +94,7 @@ func TestALargeFolderOfProbesIsReduced(t *testing.T) {
 	if err := sunnySky(700).Panorama().Write(filepath.Join(folder, "sky.hdr")); err != nil {
 		t.Fatal(err)
 	}
-	whole, reduced := made(LoadProbes(folder))[0], made(loadProbes(folder, 1))[0]
+	whole, reduced := made(ReadProbes(folder))[0], made(loadProbes(folder, 1))[0]
 	if whole.panorama().Height != 700 || reduced.panorama().Height != 512 {
 		t.Errorf("got %v and %v", whole.panorama(), reduced.panorama())
 	}
@@ -135,7 +135,7 @@ func TestPhotographedProbesLoadAndLightASheet(t *testing.T) {
 	if _, err := os.Stat(folder); err != nil {
 		t.Skip("the shared light probes are absent")
 	}
-	probes, err := LoadProbes(folder)
+	probes, err := ReadProbes(folder)
 	if err != nil || len(probes) != 20 || probes[0].Name() != "apartment" {
 		t.Fatal(probes, err)
 	}

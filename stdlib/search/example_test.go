@@ -19,7 +19,7 @@ func Example() {
 		handicap := map[string]float64{"SGD": 1}[p.Text("optimiser")]
 		return math.Pow(math.Log10(p.Float("rate"))+2, 2) + math.Pow(p.Float("depth")-3, 2)/4 + handicap, nil
 	}
-	found, err := search.Minimise(context.Background(), space, loss, search.Trials(35))
+	found, err := search.Minimize(context.Background(), space, loss, search.Trials(35))
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -10,17 +10,17 @@ import (
 	"github.com/sheen-lab/sheen/stdlib/internal/progress"
 )
 
-// Minimise looks for the point at which a function is least. A value that is NaN or infinite makes a dead
+// Minimize looks for the point at which a function is least. A value that is NaN or infinite makes a dead
 // trial, from which the search steers away. With [InFlight], the function is called from several goroutines.
 //
 // An error of the function, or an interrupt, ends the search when the calls under way have returned. The
 // trials that were finished then come with the error.
-func Minimise(ctx context.Context, space Space, objective func(Point) (float64, error), options ...Option) (*Result, error) {
+func Minimize(ctx context.Context, space Space, objective func(Point) (float64, error), options ...Option) (*Result, error) {
 	return optimise(ctx, space, objective, aim{scoreColumn, 1}, options)
 }
 
-// Maximise is [Minimise] for the greatest value.
-func Maximise(ctx context.Context, space Space, objective func(Point) (float64, error), options ...Option) (*Result, error) {
+// Maximize is [Minimize] for the greatest value.
+func Maximize(ctx context.Context, space Space, objective func(Point) (float64, error), options ...Option) (*Result, error) {
 	return optimise(ctx, space, objective, aim{scoreColumn, -1}, options)
 }
 

@@ -19,13 +19,13 @@ var plane = Space{Real("x", 0, 1).Times(2)}
 
 func TestASeedDecidesASearch(t *testing.T) {
 	least := func(options ...Option) string {
-		return outcome(must(Minimise(t.Context(), plane, plain(bowl), append([]Option{Trials(14)}, options...)...)))
+		return outcome(must(Minimize(t.Context(), plane, plain(bowl), append([]Option{Trials(14)}, options...)...)))
 	}
 	if first := least(); first != least() || first == least(Seed(1)) || first == least(Random()) || !strings.HasPrefix(least(Trials(18)), first) {
 		t.Errorf("the search is not its seed's:\n%s", first)
 	}
-	low := must(Minimise(t.Context(), plane, plain(bowl), Trials(14)))
-	high := must(Maximise(t.Context(), plane, plain(func(p Point) float64 { return -1024 * bowl(p) }), Trials(14)))
+	low := must(Minimize(t.Context(), plane, plain(bowl), Trials(14)))
+	high := must(Maximize(t.Context(), plane, plain(func(p Point) float64 { return -1024 * bowl(p) }), Trials(14)))
 	if high.Best() != low.Best() || high.Score(13) != -1024*low.Score(13) {
 		t.Errorf("turned over and in other units, the search\n%v\nis\n%v", low, high)
 	}
@@ -33,7 +33,7 @@ func TestASeedDecidesASearch(t *testing.T) {
 
 func TestRandomPointsAreEvenOnTheirScales(t *testing.T) {
 	space := Space{Real("rate", 1e-4, 1).Log(), Int("width", 1, 64).Log(), Int("depth", -1, 2), Ordered("kernel", 1, 2, 100), Choice("unit", "a", "b")}
-	found := must(Minimise(t.Context(), space, plain(func(Point) float64 { return 0 }), Random(), Trials(MaxTrials)))
+	found := must(Minimize(t.Context(), space, plain(func(Point) float64 { return 0 }), Random(), Trials(MaxTrials)))
 	for condition, share := range map[string]float64{
 		"rate < 0.001": 0.25, "width == 1": math.Log(3) / math.Log(129), "depth == -1": 0.25, "depth == 2": 0.25, "kernel == 100": 1.0 / 3, `unit == "b"`: 0.5,
 	} {
@@ -59,7 +59,7 @@ func TestAnyScoresGiveNewPointsInTheSpace(t *testing.T) {
 	for seed := range 60 {
 		kinds := [][]float64{{1}, {math.NaN()}, {0, 0, 0, 0, 1}, {1e308, -1e308, 0}, {1e-320, 0}, {1, 2, 3, 1e300, math.Inf(-1)}, {1, 1 + 1e-13}}[seed%7]
 		space := randomSpace(random)
-		found := must(Minimise(t.Context(), space, plain(func(Point) float64 { return kinds[random.IntN(len(kinds))] }), Trials(12), Starts(1+seed%5), Seed(seed)))
+		found := must(Minimize(t.Context(), space, plain(func(Point) float64 { return kinds[random.IntN(len(kinds))] }), Trials(12), Starts(1+seed%5), Seed(seed)))
 		axes, seen := must(space.layOut()).axes, map[string]bool{}
 		for _, trial := range found.trials {
 			seen[fmt.Sprint(trial.values)] = axes.Hold(trial.values)
@@ -74,7 +74,7 @@ func TestTrialsInFlightRunTogether(t *testing.T) {
 	var together sync.WaitGroup
 	var running atomic.Int32
 	together.Add(3)
-	found := must(Minimise(t.Context(), plane, func(p Point) (float64, error) {
+	found := must(Minimize(t.Context(), plane, func(p Point) (float64, error) {
 		defer running.Add(-1)
 		if running.Add(1) > 3 {
 			return 0, errors.New("too many at once")
@@ -94,7 +94,7 @@ func TestAnEndedSearchKeepsItsTrials(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
 	until := func(last func() error) (*Result, error) {
-		return Minimise(ctx, plane, func(p Point) (float64, error) {
+		return Minimize(ctx, plane, func(p Point) (float64, error) {
 			if p.Trial() == 9 {
 				return 0, last()
 			}
@@ -116,7 +116,7 @@ func TestAnEndedSearchKeepsItsTrials(t *testing.T) {
 
 func TestPointsAreReadByName(t *testing.T) {
 	space := Space{Int("filters", 7, 7).Times(2), Int("place", 0, 6).Times(0), Ordered("kernel", 5), Choice("unit", "relu").Times(1)}
-	p := must(Minimise(t.Context(), space, plain(func(Point) float64 { return 0 }))).Point(0)
+	p := must(Minimize(t.Context(), space, plain(func(Point) float64 { return 0 }))).Point(0)
 	if !slices.Equal(p.Ints("filters"), []int{7, 7}) || len(p.Ints("place")) != 0 || p.Int("kernel") != 5 || p.Float("filters2") != 7 ||
 		p.Text("unit") != "relu" || p.String() != "filters1 7, filters2 7, kernel 5, unit1 relu" {
 		t.Error(p)
@@ -125,7 +125,7 @@ func TestPointsAreReadByName(t *testing.T) {
 
 func TestMistakes(t *testing.T) {
 	over := func(space Space, options ...Option) *Result {
-		return must(Minimise(t.Context(), space, plain(func(Point) float64 { return math.NaN() }), append([]Option{Trials(1)}, options...)...))
+		return must(Minimize(t.Context(), space, plain(func(Point) float64 { return math.NaN() }), append([]Option{Trials(1)}, options...)...))
 	}
 	found := over(Space{Real("rate", 0, 1), Choice("unit", "a"), Int("n", 1, 2).Times(2)})
 	for want, mistake := range map[string]func(){

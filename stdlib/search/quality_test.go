@@ -42,7 +42,7 @@ func (p problem) found(t *testing.T, seeds int, options ...Option) []float64 {
 	check(parallel.For(t.Context(), seeds, func(seed int) error {
 		random := rand.New(rand.NewPCG(uint64(seed), 0))
 		noisy := func(x Point) float64 { return p.function(x) + p.noise*random.NormFloat64() }
-		found := must(Minimise(t.Context(), p.space, plain(noisy), append([]Option{Seed(seed)}, options...)...))
+		found := must(Minimize(t.Context(), p.space, plain(noisy), append([]Option{Seed(seed)}, options...)...))
 		values[seed] = p.function(found.Point(found.Best()))
 		return nil
 	}))
@@ -121,7 +121,7 @@ func TestItSteersAwayFromTheDead(t *testing.T) {
 	t.Parallel()
 	living := 0
 	for seed := range 12 {
-		found := must(Minimise(t.Context(), Space{Real("x", 0, 1).Times(4)}, plain(cliff), Trials(40), Seed(seed)))
+		found := must(Minimize(t.Context(), Space{Real("x", 0, 1).Times(4)}, plain(cliff), Trials(40), Seed(seed)))
 		living += len(found.Which(`trial >= 20 && state == "done"`))
 	}
 	if living < 180 { // chance gives 114

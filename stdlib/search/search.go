@@ -2,10 +2,10 @@
 // learns from the trials so far where the next is expected to improve on them most.
 //
 //	space := search.Space{search.Real("rate", 1e-4, 1e-1).Log(), search.Int("width", 4, 64)}
-//	found, err := search.Minimise(ctx, space, func(p search.Point) (float64, error) { … }, search.Trials(40))
+//	found, err := search.Minimize(ctx, space, func(p search.Point) (float64, error) { … }, search.Trials(40))
 //	best := found.Point(found.Best())
 //
-// [Minimise] and [Maximise] take a function. [Run] makes each point a job of a study, which trains a network
+// [Minimize] and [Maximize] take a function. [Run] makes each point a job of a study, which trains a network
 // on this machine or a cluster, and can be resumed and extended.
 //
 // Reference: Snoek, Larochelle & Adams (2012), Advances in Neural Information Processing Systems 25.

@@ -129,7 +129,7 @@ func BCa() Option { return valueOption("BCa", true) }
 func Draws(n int) Option { return Option{"Draws", func(s *settings) { s.draws = n }} }
 
 // Seed chooses the random numbers. The default is 0: a call always repeats its result.
-func Seed(seed uint64) Option { return Option{"Seed", func(s *settings) { s.seed = seed }} }
+func Seed(seed int) Option { return Option{"Seed", func(s *settings) { s.seed = uint64(seed) }} }
 
 // Strata makes [Bootstrap] resample each group of rows apart, so that groups keep their sizes.
 func Strata(keys ...string) Option { return listOption("Strata", keys...) }

@@ -175,7 +175,7 @@ func TestCurveSpansEachGroup(t *testing.T) {
 }
 
 func TestSeedDecidesTheBootstrap(t *testing.T) {
-	se := func(seed uint64) float64 {
+	se := func(seed int) float64 {
 		return must(stats.Bootstrap(t.Context(), ratings(), "median(rating)", stats.Seed(seed))).Value("se")
 	}
 	if first, again, other := se(1), se(1), se(2); first != again || first == other {

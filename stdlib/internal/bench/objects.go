@@ -152,7 +152,7 @@ func (c objectCase) prepare(scene cyclesScene) (render.Object, error) {
 		return object, err
 	}
 	object.Shape = mesh
-	object.Light, err = render.LoadProbe(scene.Probe)
+	object.Light, err = render.ReadProbe(scene.Probe)
 	if len(c.materials) == 2 {
 		// The marble costs its time, but is all white, since Cycles has none.
 		object.Material = render.Material{Specular: render.Grey(0.5), Diffuse: render.Grey(0.5), Layered: true}
@@ -167,7 +167,7 @@ func benchProbe(sunny bool) (*render.Probe, error) {
 		name, probe = "sunrise.hdr", render.Outdoor(0)
 	}
 	if path, found := outsideFile("light-probes", name); found {
-		return render.LoadProbe(path)
+		return render.ReadProbe(path)
 	}
 	return probe, nil
 }
@@ -183,7 +183,7 @@ func outsideFile(set, name string) (path string, found bool) {
 func benchMesh(large bool) (*render.Mesh, error) {
 	if !large {
 		if path, found := outsideFile("meshes", "koala_low_resolution.obj"); found {
-			return render.LoadMesh(path)
+			return render.ReadMesh(path)
 		}
 		return render.Shape(4), nil
 	}

@@ -94,7 +94,7 @@ func timeSuggestions(r *run) error {
 		}
 		var times []float64
 		last := time.Now()
-		_, err := search.Minimise(r.ctx, record.space(), func(p search.Point) (float64, error) {
+		_, err := search.Minimize(r.ctx, record.space(), func(p search.Point) (float64, error) {
 			times = append(times, time.Since(last).Seconds())
 			loss := 0.02 * random.NormFloat64()
 			for i, v := range record.Ranges {

@@ -72,7 +72,7 @@ const (
 	forNudges
 )
 
-func stream(seed uint64, use, number int) *rand.Rand {
+func stream(seed int, use, number int) *rand.Rand {
 	var key [32]byte
 	for i := range 8 {
 		key[i], key[8+i], key[16] = byte(seed>>(8*i)), byte(number>>(8*i)), byte(use)

@@ -37,7 +37,7 @@ type Noise struct {
 	AfterClipping bool      // added noise is made stronger, by as much as the screen's range takes from it (ours)
 	Tolerance     float64   // the share by which a distance may miss (ours)
 	Descent       Descent
-	Seed          uint64
+	Seed          int
 }
 
 // Stimuli are images with the latent vectors that they came from, a row for each.

@@ -29,7 +29,7 @@ type Paths struct {
 	Offset   float64 // f is in cycles per image (ours); 3.2 here is 0.1 in cycles per pixel
 	KeepMean bool    // the term at f = 0 is filtered like the rest, and not removed (ours)
 	Contrast float64 // of a control's first frame; 0 for the latent videos' mean (ours)
-	Seed     uint64
+	Seed     int
 }
 
 // A course is a start, and unit vectors for the directions before and after the turn.

@@ -136,7 +136,7 @@ func (p Pictures) inGrey(ctx context.Context, set *imageset.Set) (*imageset.Set,
 	})
 }
 
-func (p Pictures) crop(ctx context.Context, scenes *imageset.Set, count int, seed uint64) (*imageset.Set, error) {
+func (p Pictures) crop(ctx context.Context, scenes *imageset.Set, count int, seed int) (*imageset.Set, error) {
 	crops, err := scenes.Crops(ctx, imageset.Cropping{
 		Count: int(math.Ceil(float64(count) / p.Kept)), Size: imageSide, Smallest: p.Smallest, Largest: p.Largest, Mirror: true, Seed: seed,
 	})

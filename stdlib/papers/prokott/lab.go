@@ -101,7 +101,7 @@ func (l *Lab) observe(ctx context.Context, sitting string, experiment *psy.Exper
 		}
 		experiment = experiment.Examples(examples, "gloss")
 	}
-	standIn.Seed += uint64(crc32.ChecksumIEEE([]byte(sitting))) // other observers in each sitting
+	standIn.Seed += int(crc32.ChecksumIEEE([]byte(sitting))) // other observers in each sitting
 	experiment = experiment.Title("Gloss, part "+sitting).Background(0).Labels("low gloss", "high gloss")
 	return experiment.Observe(ctx, l.Observers, count, l.folder(sitting), standIn)
 }
