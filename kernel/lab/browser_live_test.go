@@ -289,3 +289,32 @@ fig.XY([]float64{0, 1}, []float64{0, 1}).Lines()`, "%replay", "answer + 1")
 	d.run(3, "43")
 	d.screenshot("replay")
 }
+
+// A student goes from the index to lesson one, and gets an exercise wrong and then right.
+func TestBrowserTakesLessonOne(t *testing.T) {
+	const lesson, answer, verdict = "course/01-just-enough-go.ipynb", 26, 27
+	d := &desk{browser: openBrowser(t, startLab(t, t.TempDir()))}
+	d.awaitKernel("tour.ipynb")
+	follow := func(link string) {
+		d.command("docmanager:open", `{path: "index.ipynb"}`)
+		d.awaitKernel("index.ipynb")
+		d.do(chromedp.MouseClickXY(d.middleOf(fmt.Sprintf(`[...panel.node.querySelectorAll("a")].find(a => a.innerText.includes(%q))`, link))))
+	}
+	follow("Just enough Go")
+	d.awaitKernel(lesson)
+	d.runAll(lesson)
+	d.awaitText(verdict, "not answered yet")
+	for _, try := range [][2]string{{"peak - surround/surround", "round brackets"}, {"(peak - surround) / surround", "1.1: right"}} {
+		evaluate[bool](d.browser, fmt.Sprintf(`panel.content.widgets[%d].model.sharedModel.setSource("weber := %s"); return true`, answer, try[0]))
+		d.start(answer)
+		d.run(verdict, try[1])
+	}
+	d.screenshot("lesson-one")
+
+	// With every cell drawn, as in these tests, JupyterLab scrolls only a notebook that is already open.
+	follow("Reading gloss out")
+	d.awaitKernel("storrs/02-gloss-without-labels.ipynb")
+	follow("Reading gloss out")
+	d.await(`(top => top > 0 && top < 200)(panel.content.widgets.find(cell => cell.model.getMetadata("tags")?.includes("S-fig3a"))?.node.getBoundingClientRect().top)`)
+	d.screenshot("from-the-index")
+}
