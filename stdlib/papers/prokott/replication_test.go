@@ -119,6 +119,26 @@ func TestResponsesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestANumberIsAFilesNameBeforeItsPlace(t *testing.T) {
+	blank := img.New(2, 2, 3, img.SRGB)
+	images := must(imageset.Of(blank, blank, blank)).WithFactors(table.New(table.Texts("file", "high/001.png", "high/003.png", "low/002.png")))
+	given := table.New(table.Numbers("response", 1, 2)).With("observer", "ann")
+	for _, trials := range []*table.Table{
+		given.Put(table.Ints("image", 1, 2)),
+		given.Put(table.Ints("image", 1, 2)).With("file", "ann.csv"),
+		given.Put(table.Ints("image", 0, 2), table.Texts("file", "high/001.png", "low/002.png")), // as package psy gives them
+		given.Put(table.Texts("File", "001.png", "002.png")),
+	} {
+		rated := must(prokott.Rated(images, must(prokott.Responses(images, trials)))).Factors
+		if got := fmt.Sprint(rated.Col("file").Texts(), rated.Col("rating").Floats()); got != "[high/001.png low/002.png] [1 2]" {
+			t.Errorf("%v\ngives %s", trials, got)
+		}
+	}
+	if _, err := prokott.Responses(images, given.Put(table.Ints("image", 0, 1))); err == nil || !strings.Contains(err.Error(), `"0", which the set lacks`) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAtTestScale(t *testing.T) {
 	at, ctx := must(prokott.At("test")), t.Context()
 	images := rendered(t, at.World, render.Size(at.Size))

@@ -6,27 +6,33 @@ import (
 	"math"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sheen-lab/sheen/stdlib/imageset"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
-// Responses checks any table of "image", "observer" and "response" against a set, and returns those three
-// columns, and "simulated" if it is. Their names may be in any case. An image is given by its number in the
-// set's factor "image", or by its file's name, with or without the ending and the folders. A response is a
-// number or true and false, and more is glossier. Rows without an image or a response, as of catch trials, are
-// left out, and an image that the set lacks is an error.
+// Responses checks any table of "image", "observer" and "response" against a set, and returns those three columns,
+// with "file" if the set has it and "simulated" if it is. Their names may be in any case. An image is given by its
+// file's name, with or without the ending and the folders, or by its number in the set's factor "image". Where files
+// are named by numbers, a number is a name: 7 is 007.png. A column "file" of pictures' names wins over numbers. A
+// response is a number or true and false, and more is glossier. Rows without an image or a response, as of catch
+// trials, are left out, and an image that the set lacks is an error.
 func Responses(images *imageset.Set, trials *table.Table) (*table.Table, error) {
 	if err := images.Check(); err != nil {
 		return nil, err
 	}
 	return try(func() *table.Table {
-		for _, want := range []string{"image", "observer", "response"} {
+		for _, want := range []string{"file", "image", "observer", "response"} {
 			at := slices.IndexFunc(trials.Names(), func(name string) bool { return strings.EqualFold(name, want) })
 			if at >= 0 && !trials.Has(want) {
 				trials = trials.Rename(trials.Names()[at], want)
 			}
+		}
+		if trials.Has("file") && images.Factors.Has("file") && slices.ContainsFunc(trials.Col("file").Texts(), isPicture) &&
+			(!trials.Has("image") || trials.Col("image").Kind() != table.Text) {
+			trials = trials.Put(trials.Col("file").Named("image"))
 		}
 		trials = trials.Select("image", "observer", "response").DropMissing("image", "response")
 		switch {
@@ -37,7 +43,11 @@ func Responses(images *imageset.Set, trials *table.Table) (*table.Table, error) 
 		case trials.DropMissing("observer").Len() < trials.Len():
 			panic(errors.New("a response has no observer"))
 		}
-		trials = trials.Put(imageNumbers(images.Factors, trials.Col("image"))).Derive("response", "1 * response")
+		identity := images.Factors.Select(images.Factors.Matching("^(image|file)$")...).Take(rowsOf(images.Factors, trials.Col("image"))...)
+		for _, name := range identity.Names() {
+			trials = trials.Put(identity.Col(name))
+		}
+		trials = trials.Derive("response", "1 * response")
 		if trials.Simulated() {
 			return trials.With(simulated, true) // so that a file of them says so too
 		}
@@ -45,43 +55,65 @@ func Responses(images *imageset.Set, trials *table.Table) (*table.Table, error) 
 	})
 }
 
-// imageNumbers finds each image that a column names.
-func imageNumbers(factors *table.Table, names *table.Column) *table.Column {
+// rowsOf finds each image that a column names.
+func rowsOf(factors *table.Table, names *table.Column) []int {
 	const several = -1
-	known := map[string]float64{}
-	for i := range factors.Len() {
-		image := factors.Row(i)
-		keys := []string{image.Text("image")}
-		if names.Kind() == table.Text && factors.Has("file") {
-			keys = endings(image.Text("file"))
-		}
+	known, exact := map[string]int{}, map[string]int{}
+	for i, keys := range namesOf(factors, names.Kind() == table.Text) {
 		for _, key := range keys {
 			if _, taken := known[key]; taken {
 				known[key] = several
 			} else {
-				known[key] = image.Float("image")
+				known[key] = i
 			}
 		}
+		if factors.Has("file") {
+			exact[factors.Col("file").Text(i)] = i
+		}
 	}
-	numbers := make([]float64, names.Len())
+	rows := make([]int, names.Len())
 	for i, name := range names.Texts() {
+		var found bool
+		if rows[i], found = exact[name]; found {
+			continue
+		}
 		keys := endings(name)
 		at := slices.IndexFunc(keys, func(key string) bool { _, ok := known[key]; return ok })
 		if at < 0 {
 			panic(fmt.Errorf("there is a response to the image %q, which the set lacks", name))
 		}
-		if numbers[i] = known[keys[at]]; numbers[i] == several {
+		if rows[i] = known[keys[at]]; rows[i] == several {
 			panic(fmt.Errorf("the name %q fits several images; give their folders too", name))
 		}
 	}
-	return table.Numbers("image", numbers...)
+	return rows
+}
+
+// namesOf lists what each image may be called, in a column of text or else of numbers.
+func namesOf(factors *table.Table, inText bool) [][]string {
+	names, named := make([][]string, factors.Len()), false
+	for i := 0; i < len(names) && factors.Has("file"); i++ {
+		keys := endings(factors.Col("file").Text(i))
+		if inText {
+			names[i], named = keys, true
+		} else if number, err := strconv.Atoi(keys[len(keys)-1]); err == nil {
+			names[i], named = []string{strconv.Itoa(number)}, true
+		}
+	}
+	for i := 0; i < len(names) && !named; i++ {
+		names[i] = []string{factors.Col("image").Text(i)}
+	}
+	return names
+}
+
+func isPicture(file string) bool {
+	return slices.Contains([]string{".png", ".jpg", ".jpeg"}, strings.ToLower(path.Ext(file)))
 }
 
 // endings lists a path in lower case and without an image's extension, and then with ever fewer folders.
 func endings(file string) (keys []string) {
-	file = strings.ToLower(strings.ReplaceAll(file, `\`, "/"))
-	if extension := path.Ext(file); slices.Contains([]string{".png", ".jpg", ".jpeg"}, extension) {
-		file = strings.TrimSuffix(file, extension)
+	if file = strings.ToLower(strings.ReplaceAll(file, `\`, "/")); isPicture(file) {
+		file = strings.TrimSuffix(file, path.Ext(file))
 	}
 	for more := true; more; _, file, more = strings.Cut(file, "/") {
 		keys = append(keys, file)

@@ -3,6 +3,7 @@ package prokott
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 
 	"github.com/sheen-lab/sheen/stdlib/imageset"
 	"github.com/sheen-lab/sheen/stdlib/render"
@@ -35,7 +36,8 @@ type Sets struct {
 	Responses            *table.Table  // to the diagnostic images
 }
 
-// Sets takes [Scale.Images] and [Scale.Ratings] through [Scale.Choose] and [Split].
+// Sets takes [Scale.Images] and [Scale.Ratings] through [Scale.Choose] and [Split]. Every response must be
+// from 1 to 5. The first so many images for training or validation are a fair sample of them.
 func (s Scale) Sets(ctx context.Context, folder, ratings string) (sets Sets, err error) {
 	images, err := s.Images(ctx, folder)
 	if err != nil {
@@ -44,6 +46,10 @@ func (s Scale) Sets(ctx context.Context, folder, ratings string) (sets Sets, err
 	responses, err := s.Ratings(ctx, images, ratings)
 	if err != nil {
 		return sets, err
+	}
+	if off := responses.Filter("response < 1 || response > 5"); off.Len() > 0 {
+		return sets, fmt.Errorf("prokott: observer %s has the response %g; rescale the responses to run from 1 to 5, and leave a missing one empty",
+			off.Row(0).Text("observer"), off.Row(0).Float("response"))
 	}
 	rated, err := Rated(images, responses)
 	if err != nil {
@@ -64,6 +70,9 @@ func (s Scale) Sets(ctx context.Context, folder, ratings string) (sets Sets, err
 			if of == name {
 				rows = append(rows, i)
 			}
+		}
+		if folder != "" { // whose files often come one class after the other
+			rand.New(rand.NewPCG(0, 0)).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
 		}
 		return images.Take(rows...)
 	}

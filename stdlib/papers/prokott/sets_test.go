@@ -1,6 +1,7 @@
 package prokott_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -61,7 +62,27 @@ func TestSetsFromFilesShareNoScene(t *testing.T) {
 	if other := must(setsFor(all.Filter("scene < 20"), "4 - scene % 3")); other.Training.Digest() != sets.Training.Digest() {
 		t.Error("other ratings of the same images would train every network again")
 	}
+	if _, err := setsFor(all.Filter("scene < 20"), "ifelse(row() == 0, 0, 3)"); err == nil || !strings.Contains(err.Error(), "ann has the response 0") {
+		t.Errorf("got %v", err)
+	}
 	if _, err := setsFor(all, "3"); err == nil || !strings.Contains(err.Error(), "only 0 images are left") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestTheFirstImagesOfAFolderAreOfBothClasses(t *testing.T) {
+	t.Setenv("SHEEN_CACHE", t.TempDir())
+	at, folder, file := must(prokott.At("test")), t.TempDir(), filepath.Join(t.TempDir(), "ratings.csv")
+	all := table.New(table.Texts("gloss", "high", "low")).Cross(table.New(table.Range("n", 100))).Derive("image", `gloss + "/" + text(n) + ".png"`)
+	err := errors.Join(os.Mkdir(filepath.Join(folder, "high"), 0o777), os.Mkdir(filepath.Join(folder, "low"), 0o777),
+		all.Filter("n < 2").With("observer", "ann").With("response", 3).Write(file))
+	for _, name := range all.Col("image").Texts() {
+		err = errors.Join(err, img.New(2, 2, 3, img.SRGB).Write(filepath.Join(folder, name)))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if high := must(at.Sets(t.Context(), folder, file)).Training.Head(60).Factors.Filter(`gloss == "high"`).Len(); high < 20 || high > 40 {
+		t.Errorf("%d of the first 60 are of high gloss", high)
 	}
 }
