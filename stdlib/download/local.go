@@ -34,6 +34,16 @@ func saveRecord(ctx context.Context, id recordID, dir string) error {
 	return os.WriteFile(filepath.Join(dir, descriptionName), description, 0o666)
 }
 
+// IsLocal reports whether $SHEEN_DATA holds a data set or a record on Zenodo, which then needs no network.
+func IsLocal(name string) (bool, error) {
+	if id, err := parseReference(name); err == nil {
+		record, err := localRecord(id)
+		return record != nil, err
+	}
+	local, err := LocalDir()
+	return local != "" && Set{Name: name}.In(local), err
+}
+
 // localRecord returns nil if $SHEEN_DATA holds the record neither by its id nor as a named data set.
 func localRecord(id recordID) (*Record, error) {
 	local, err := LocalDir()

@@ -2,23 +2,21 @@ package fruend
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"os"
-	"time"
 
 	"github.com/sheen-lab/sheen/stdlib/download"
 	"github.com/sheen-lab/sheen/stdlib/imageset"
 	"github.com/sheen-lab/sheen/stdlib/img"
 	"github.com/sheen-lab/sheen/stdlib/measure"
+	"github.com/sheen-lab/sheen/stdlib/papers/internal/spare"
 	"github.com/sheen-lab/sheen/stdlib/papers/storrs"
 	"github.com/sheen-lab/sheen/stdlib/render"
 )
 
-const (
-	imageSide = 32
-	patience  = 3 * time.Second // with a server that may be out of reach
-)
+const imageSide = 32
 
 // fetch is a variable so that tests need no network.
 var fetch = download.Fetch
@@ -27,6 +25,7 @@ var fetch = download.Fetch
 type Pictures struct {
 	Training, Validation int        // how many images
 	Grey                 [3]float64 // the weights of red, green and blue; all 0 to keep the colour (ours)
+	Download             bool       // whether "auto" may
 
 	// The rest are ours, and concern the crops that stand in for CIFAR-10.
 	Side              int     // to which each photograph's central square is brought
@@ -44,8 +43,8 @@ type Images struct {
 // Open returns images of 32 × 32 pixels. The source is "cifar10", "photos" for crops of that data set,
 // "renders" for crops of rendered scenes, or the path of a folder of your own photographs to crop.
 //
-// "auto" takes the first of those three that can be had. If SHEEN_DATA is set it looks only there, and
-// otherwise it waits three seconds for each server. Crops for validation are other draws from the same
+// "auto" takes the first of those three that can be had. If SHEEN_DATA is set, or Download is not, it asks no
+// server, and otherwise it waits three seconds for each. Crops for validation are other draws from the same
 // photographs as those for training, and may overlap them.
 func (p Pictures) Open(ctx context.Context, source string) (*Images, error) {
 	images, err := p.open(ctx, source)
@@ -62,7 +61,7 @@ func (p Pictures) open(ctx context.Context, source string) (_ *Images, err error
 	dir, origin := source, "crops of your %d photographs"
 	switch source {
 	case "auto":
-		source, dir, err = firstAtHand(ctx)
+		source, dir, err = p.firstAtHand(ctx)
 	case "cifar10", "photos":
 		dir, err = fetch(ctx, source)
 	}
@@ -96,16 +95,15 @@ func (p Pictures) open(ctx context.Context, source string) (_ *Images, err error
 	return images, err
 }
 
-func firstAtHand(ctx context.Context) (source, dir string, err error) {
-	local, err := download.LocalDir()
-	if err != nil {
-		return "", "", err
-	}
+func (p Pictures) firstAtHand(ctx context.Context) (source, dir string, err error) {
 	for _, source := range []string{"cifar10", "photos"} {
-		if local != "" && !(download.Set{Name: source}).In(local) {
+		brief, err := spare.Seek(ctx, source, p.Download)
+		if errors.Is(err, spare.ErrAbsent) {
 			continue
+		} else if err != nil {
+			return "", "", err
 		}
-		dir, err := fetch(download.Briefly(ctx, patience), source)
+		dir, err := fetch(brief, source)
 		if err == nil || ctx.Err() != nil {
 			return source, dir, err
 		}

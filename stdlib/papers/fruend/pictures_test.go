@@ -38,6 +38,7 @@ func dataFolder(t *testing.T) string {
 func TestPicturesFallBackAndSayWhere(t *testing.T) {
 	pictures, dir, offline := must(At("test")).Pictures, dataFolder(t), fetch
 	defer func() { fetch = offline }()
+	pictures.Download = true
 	for want, served := range map[string][]string{"CIFAR-10": {"cifar10", "photos"}, "crops of 2 photographs": {"photos"}, "crops of 4 rendered scenes": nil} {
 		fetch = func(ctx context.Context, name string) (string, error) {
 			if !slices.Contains(served, name) {
@@ -59,10 +60,23 @@ func TestPicturesFallBackAndSayWhere(t *testing.T) {
 	}
 }
 
+func TestAtTestScaleNothingIsDownloaded(t *testing.T) {
+	offline := fetch
+	defer func() { fetch = offline }()
+	fetch = func(ctx context.Context, name string) (string, error) {
+		t.Error("it would download", name)
+		return offline(ctx, name)
+	}
+	if images := must(must(At("test")).Pictures.Open(t.Context(), "auto")); !strings.Contains(images.Origin, "rendered") {
+		t.Error(images.Origin)
+	}
+}
+
 func TestWithSheenDataNothingIsDownloaded(t *testing.T) {
 	pictures, dir, offline := must(At("test")).Pictures, dataFolder(t), fetch
 	defer func() { fetch = offline }()
 	t.Setenv("SHEEN_DATA", dir)
+	pictures.Download = true
 	fetch = func(ctx context.Context, name string) (string, error) {
 		if !(download.Set{Name: name}).In(dir) {
 			t.Fatal("it would download", name)

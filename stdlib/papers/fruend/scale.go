@@ -25,7 +25,7 @@ func At(name string) (Scale, error) {
 	s := Scale{
 		Name: name, Folder: "fruend-" + name,
 		Pictures: Pictures{
-			Training: 50_000, Validation: 10_000, Grey: [3]float64{0.299, 0.587, 0.114},
+			Training: 50_000, Validation: 10_000, Grey: [3]float64{0.299, 0.587, 0.114}, Download: name != "test",
 			Side: 576, Smallest: 96, Largest: 384, Kept: 0.5, Scenes: 100,
 		},
 		Network: Network{

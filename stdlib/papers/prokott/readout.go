@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/sheen-lab/sheen/stdlib/imageset"
 	"github.com/sheen-lab/sheen/stdlib/models"
 	"github.com/sheen-lab/sheen/stdlib/nn"
+	"github.com/sheen-lab/sheen/stdlib/papers/internal/spare"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -22,7 +24,8 @@ type Base struct {
 	cut func(ctx context.Context, layer string, seed int) (*nn.Model, error)
 }
 
-// ImageNet returns those of the scale's ImageNet networks whose weights can be had, as for [models.Pretrained].
+// ImageNet returns those of the scale's ImageNet networks whose weights can be had, as its Download describes,
+// and says why it goes without any other.
 func (s Scale) ImageNet(ctx context.Context, shape imageset.Shape) (bases []Base, err error) {
 	for _, name := range s.Pretrained.Bases {
 		side := s.Pretrained.Side
@@ -32,8 +35,13 @@ func (s Scale) ImageNet(ctx context.Context, shape imageset.Shape) (bases []Base
 		load := func(ctx context.Context, layer string, seed int) (*models.Model, error) {
 			return models.Pretrained(ctx, name, shape, models.ResizeTo(side), models.ReadOut(layer), models.Seed(seed))
 		}
-		whole, err := load(ctx, "fc7", 0)
-		if errors.Is(err, models.ErrNoWeights) {
+		var whole *models.Model
+		brief, err := spare.Seek(ctx, strings.ToLower(name), s.Download)
+		if err == nil {
+			whole, err = load(brief, "fc7", 0)
+		}
+		if errors.Is(err, spare.ErrAbsent) || errors.Is(err, models.ErrNoWeights) {
+			fmt.Fprintf(os.Stderr, "Going on without %s: %v\n", name, strings.TrimPrefix(err.Error(), name+": "))
 			continue
 		} else if err != nil {
 			return nil, err

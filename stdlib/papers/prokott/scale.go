@@ -17,6 +17,9 @@ import (
 type Scale struct {
 	Name   string
 	Folder string // for studies, responses and findings
+	// Download lets the ImageNet weights and the authors' record be sought on their servers, for three seconds
+	// each. While SHEEN_DATA is set they are sought only there.
+	Download bool
 
 	World   World // for the classifiers
 	Distant World // for the DCGANs
@@ -75,7 +78,7 @@ type GANs struct {
 
 // At returns the scale "test", "laptop" or "paper".
 func At(name string) (Scale, error) {
-	s := Scale{Name: name, Folder: "prokott-" + name, World: Classifier(), Distant: DCGAN(), Series: Manipulations()}
+	s := Scale{Name: name, Folder: "prokott-" + name, Download: name != "test", World: Classifier(), Distant: DCGAN(), Series: Manipulations()}
 	switch name {
 	case "paper":
 		s.Size, s.Shown = paperSize, paperSize
