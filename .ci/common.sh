@@ -7,6 +7,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/sheen-ci
 peers=${SHEEN_CI_PEERS:-$cache/peers-$(sha256sum <.ci/environment.yml | cut -c1-12)}
 web=$cache/web-$(sha256sum <.ci/web/package-lock.json | cut -c1-12)
 cuda=$cache/cuda-$(sha256sum <.ci/cuda.yml | cut -c1-12)
+science=$cache/science-$(sha256sum <.ci/peers.yml | cut -c1-12)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 prefix="$work/a prefix"
@@ -228,7 +229,6 @@ step_laptop() {
 
 # SHEEN_CI_SUITES chooses among the benchmark's suites.
 step_peers() {
-	local science=$cache/science-$(sha256sum <.ci/peers.yml | cut -c1-12)
 	debian_packages blender blender python3-numpy
 	conda_environment "$science" .ci/peers.yml
 	PATH="$science/bin:$PATH" SHEEN_DATA="$shared/data" \
@@ -236,6 +236,11 @@ step_peers() {
 	if grep SHORT "$work/peers.log"; then
 		fail "a case is short of its target"
 	fi
+}
+
+step_interfaces() {
+	conda_environment "$science" .ci/peers.yml
+	installed python .ci/time_interfaces.py "$science/bin/python"
 }
 
 every_change=(lint macos python javascript test neon gpu doctor cells protocol notebooks course slurm browser install)
