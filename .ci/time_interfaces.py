@@ -2,8 +2,9 @@
 
 Usage: time_interfaces.py PYTHON, which has the packages of peers.yml.
 
-A cell is timed from its request to the idle kernel, and a program's call from inside; both are set
-beside Python's bare call. `sheen run` is set beside a script, from its start to its first result.
+A program's call is set beside Python's. A cell is timed from its request to the idle kernel, and set
+beside Python's call plus a trivial cell of ipykernel. `sheen run` is set beside a script, from its
+start to its first result.
 """
 
 import contextlib
@@ -142,18 +143,20 @@ def notebook(*cells: str) -> str:
     return "case.ipynb"
 
 
-def in_cells() -> list[float]:
-    manager, client = start_new_kernel(kernel_name="sheen")
+def in_cells(kernel: str, cells: list[tuple[str, str]]) -> list[float]:
+    """Times the second cell of each pair, after running the first."""
+    manager, client = start_new_kernel(kernel_name=kernel)
 
     def execute(code: str) -> None:
         reply = client.execute_interactive(code, output_hook=lambda _: None)["content"]
         assert reply["status"] == "ok", (code, reply)
 
     times = []
-    for case in CASES:
-        execute(case.setup)
-        cell = partial(execute, f"result := {case.call}")
-        times.append(min(timeit.repeat(cell, number=1, repeat=REPEATS)))
+    for setup, timed in cells:
+        execute(setup)
+        times.append(
+            min(timeit.repeat(partial(execute, timed), number=1, repeat=REPEATS))
+        )
     client.stop_channels()
     manager.shutdown_kernel()
     return times
@@ -177,12 +180,14 @@ def main(python: str) -> None:
     print(
         "Milliseconds, and Python's time over sheen's: in a cell, a program, and `sheen run`"
     )
-    for case, cell, program in zip(CASES, in_cells(), in_program(), strict=True):
+    [trivial] = in_cells("python3", [("x = 0", "x = 1")])
+    cells = in_cells("sheen", [(c.setup, f"result := {c.call}") for c in CASES])
+    for case, cell, program in zip(CASES, cells, in_program(), strict=True):
         book = notebook(case.setup, f"result := {case.call}")
         whole = timeit.timeit(partial(run, "sheen", "run", book), number=1)
         began = time.time()
         peer = json.loads(run(python, PEERS, case.name, str(case.size)))
-        pairs = [(cell, peer["call"]), (program, peer["call"])]
+        pairs = [(cell, peer["call"] + trivial), (program, peer["call"])]
         pairs.append((whole, peer["finished"] - began))
         row = "".join(
             f"{1000 * ours:10.2f} {theirs / ours:6.1f}x" for ours, theirs in pairs
