@@ -8,11 +8,14 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/sheen-lab/sheen/kernel/engine/goobj"
 	"github.com/sheen-lab/sheen/kernel/internal/kittest"
 	"github.com/sheen-lab/sheen/kernel/kit"
+	"github.com/sheen-lab/sheen/stdlib/symbols"
 )
 
 // bothLinks runs a test with cells linked thinly, where the platform allows, and as ordinary plugins.
@@ -80,6 +83,26 @@ func TestUnchangedCellsCompileNothing(t *testing.T) {
 		}
 		n.fails("for range 1 {}", "KernelError", "compile")
 	})
+}
+
+// The compiler builds every generic method that it can reach from a cell's types, through private fields
+// and methods too. Any use of reflect brings 58 small ones; one sync.Map would add 120, and 35 ms to each cell.
+func TestLibraryTypesBringLittleToCompile(t *testing.T) {
+	k, dir := kittest.Kit(t), t.TempDir()
+	packages, err := k.Packages()
+	check(t, err)
+	check(t, os.WriteFile(filepath.Join(dir, "importcfg"), k.ImportConfig(packages), 0o600))
+	for _, name := range []string{"table.Table", "fig.Figure", "imageset.Set", "stats.Result", "decode.Decoding", "models.Model", "psy.Session", "search.Result"} {
+		source := fmt.Sprintf("package main\nimport %q\nfunc F(x *%s) any { return x }", symbols.Module+"/stdlib/"+strings.Split(name, ".")[0], name)
+		check(t, os.WriteFile(filepath.Join(dir, "unit.go"), []byte(source), 0o600))
+		check(t, k.Compile(t.Context(), dir, "unit.go", "unit.o"))
+		object, err := goobj.Open(filepath.Join(dir, "unit.o"))
+		check(t, err)
+		if functions := slices.DeleteFunc(object.Definitions(), func(s goobj.Symbol) bool { return s.Kind() != goobj.Text }); len(functions) > 100 {
+			t.Errorf("%s brings %d functions", name, len(functions))
+		}
+		object.Close()
+	}
 }
 
 // residentMB returns the memory that a notebook's worker has in use. It needs Linux.

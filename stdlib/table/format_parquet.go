@@ -114,7 +114,7 @@ func (t *Table) writeParquet(w io.Writer) error {
 	root, values := orderedGroup{Group: parquet.Group{}}, make([]func(row int) parquet.Value, len(columns))
 	for i, c := range columns {
 		var node parquet.Node
-		node, values[i] = c.forParquet()
+		node, values[i] = forParquet(c)
 		name := c.Name()
 		root.Group[name] = parquet.Optional(node)
 		root.fields = append(root.fields, parquet.Group{name: root.Group[name]}.Fields()...)
@@ -144,7 +144,8 @@ func (t *Table) writeParquet(w io.Writer) error {
 	return writer.Close()
 }
 
-func (c *Column) forParquet() (parquet.Node, func(row int) parquet.Value) {
+// Were this a method, every cell that has a table would compile the generic code in Parquet's types.
+func forParquet(c *Column) (parquet.Node, func(row int) parquet.Value) {
 	switch {
 	case c.Kind() == Text:
 		return parquet.Encoded(parquet.String(), &parquet.RLEDictionary), func(row int) parquet.Value {

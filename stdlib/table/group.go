@@ -10,7 +10,7 @@ type Groups struct {
 	// Both are lazy: an expression without a summary needs neither.
 	partition func() partition
 	members   func() members
-	shared    *sync.Map // during Summarise, the totals of each column, which several summaries need
+	shared    totalsMemo // set during Summarise
 }
 
 // GroupBy divides the rows by their values in the key columns. Groups come in order of first
@@ -46,7 +46,7 @@ func (g *Groups) Summarise(name, expression string, more ...string) *Table {
 	keys, all := g.Keys(), definitions(name, expression, more)
 	columns := make([]*Column, len(all))
 	sharing := *g
-	sharing.shared = new(sync.Map)
+	sharing.shared = newTotalsMemo()
 	eachOf(all, func(i int, d definition) {
 		result := sharing.evaluate(d.expression)
 		if result.scope == perRow {

@@ -58,8 +58,19 @@ func (e evaluator) totals(values []float64) []total {
 	if e.shared == nil || len(values) == 0 {
 		return addUp()
 	}
-	once, _ := e.shared.LoadOrStore(&values[0], sync.OnceValue(addUp))
-	return once.(func() []total)()
+	return e.shared(&values[0], addUp)
+}
+
+// A totalsMemo adds up each column once for all the summaries that need it. It is a function because
+// a sync.Map among a table's types would be compiled anew with every cell that has a table.
+type totalsMemo func(column *float64, addUp func() []total) []total
+
+func newTotalsMemo() totalsMemo {
+	var known sync.Map
+	return func(column *float64, addUp func() []total) []total {
+		once, _ := known.LoadOrStore(column, sync.OnceValue(addUp))
+		return once.(func() []total)()
+	}
 }
 
 func ofTotal(f func(total) float64) function {
