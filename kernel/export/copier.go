@@ -126,7 +126,7 @@ func (c *copier) meaning(ident *ast.Ident, stack []ast.Node) string {
 	if object == nil || object.Pkg() != c.Package || ident.Name == "_" {
 		return ""
 	}
-	late := c.change == nil || slices.ContainsFunc(stack, isFunction)
+	late := c.change == nil || slices.ContainsFunc(stack, scope.IsFunction)
 	switch object := object.(type) {
 	case *types.PkgName:
 		return c.x.pkg(object.Imported().Path())
@@ -169,7 +169,7 @@ func (c *copier) expression(statement *ast.ExprStmt, stack []ast.Node) {
 	case c.DropsError(statement):
 		function := c.Callee(call)
 		ours := function != nil && function.Pkg() != nil && symbols.Ours(function.Pkg().Path())
-		if shown > 0 || ours || !slices.ContainsFunc(stack, isFunction) && !c.onlyPrints(call) {
+		if shown > 0 || ours || !slices.ContainsFunc(stack, scope.IsFunction) && !c.onlyPrints(call) {
 			before, after = before+c.x.must(results-1)+"(", after+")"
 		}
 	case shown > 0 || len(stack) > 0 || results == 0 || operation != nil && operation.Op == token.ARROW:

@@ -164,7 +164,7 @@ func (x *exporter) addStatements(cell *block, before *scope.World, change *scope
 			case *ast.LabeledStmt:
 				labels[node.Label.Name] = true
 			}
-			return !isFunction(node)
+			return !scope.IsFunction(node)
 		})
 	}
 	clashes := false
@@ -217,12 +217,4 @@ func (x *exporter) advance(into *block, change *scope.Change, statement int, soF
 		}
 	}
 	return nil
-}
-
-func isFunction(node ast.Node) bool {
-	switch node.(type) {
-	case *ast.FuncLit, *ast.FuncDecl:
-		return true
-	}
-	return false
 }

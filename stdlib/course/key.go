@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sheen-lab/sheen/stdlib/img"
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -54,18 +55,9 @@ func (k key) mark(answer ...float64) Verdict {
 	return wrong("%s", k.hint)
 }
 
-// each gives what a function makes of every input.
-func each[T any](inputs []T, f func(T) float64) []float64 {
-	results := make([]float64, len(inputs))
-	for i, input := range inputs {
-		results[i] = f(input)
-	}
-	return results
-}
-
 // pixels gives an image's values as a screen would show them, so that clipping is never the point.
 func pixels(m *img.Image) []float64 {
-	return each(m.To(img.SRGB).Clip().Pix, func(v float32) float64 { return float64(v) })
+	return lists.Map(m.To(img.SRGB).Clip().Pix, func(v float32) float64 { return float64(v) })
 }
 
 func summary(t *table.Table, expression string) float64 {

@@ -3,6 +3,7 @@ package course
 import (
 	"slices"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -28,7 +29,7 @@ func countAbove(answer func([]float64, float64) float64) Verdict {
 	}
 	inputs := []input{{[]float64{12, 19, 84, 23, 14}, 20}, {[]float64{9, 5, 5, 1, 7, 8}, 5}, {[]float64{1, 2, 3}, 10}, {[]float64{0.4, 0.9}, 0.1}}
 	adding := func(part func(value, limit float64) float64) []float64 {
-		return each(inputs, func(in input) (sum float64) {
+		return lists.Map(inputs, func(in input) (sum float64) {
 			for _, value := range in.values {
 				sum += part(value, in.limit)
 			}
@@ -43,10 +44,10 @@ func countAbove(answer func([]float64, float64) float64) Verdict {
 			{adding(func(v, limit float64) float64 { return oneIf(v >= limit) }), "Nearly. A value that equals the limit is not above it."},
 			{adding(func(v, limit float64) float64 { return oneIf(v < limit) }), "This counts the values below the limit. Turn the comparison round."},
 			{adding(func(v, limit float64) float64 { return v * oneIf(v > limit) }), "This adds up the values. To count them, add 1 for each."},
-			{each(counts, func(n float64) float64 { return min(n, 1) }), "This never counts beyond 1. Add to the count inside the loop, and return it only after the loop."},
+			{lists.Map(counts, func(n float64) float64 { return min(n, 1) }), "This never counts beyond 1. Add to the count inside the loop, and return it only after the loop."},
 		},
 		hint: "Start a count at 0.0. Loop over values, add 1 if a value is above limit, and return the count at the end.",
-	}.mark(each(inputs, func(in input) float64 { return answer(slices.Clone(in.values), in.limit) })...)
+	}.mark(lists.Map(inputs, func(in input) float64 { return answer(slices.Clone(in.values), in.limit) })...)
 }
 
 func oneIf(condition bool) float64 {

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/sheen-lab/sheen/stdlib/img"
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 	"github.com/sheen-lab/sheen/stdlib/render"
 )
 
@@ -15,7 +16,7 @@ func lambertsLaw(answer func(albedo, light, degrees float64) float64) Verdict {
 	const radian = math.Pi / 180
 	inputs := [][3]float64{{0.5, 100, 0}, {0.2, 80, 60}, {0.9, 30, 25}, {0.7, 50, 90}, {0.4, 10, 130}}
 	with := func(shading func(degrees float64) float64) []float64 {
-		return each(inputs, func(in [3]float64) float64 { return in[0] * in[1] * shading(in[2]) })
+		return lists.Map(inputs, func(in [3]float64) float64 { return in[0] * in[1] * shading(in[2]) })
 	}
 	const inDegrees = "math.Cos wants radians. Multiply the degrees by math.Pi / 180 first."
 	return key{
@@ -29,7 +30,7 @@ func lambertsLaw(answer func(albedo, light, degrees float64) float64) Verdict {
 			{with(func(d float64) float64 { return math.Sin(d * radian) }), "At 0° the patch faces the lamp and is brightest, so it is the cosine that you need."},
 		},
 		hint: "Multiply three things: albedo, light, and the shading at that angle.",
-	}.mark(each(inputs, func(in [3]float64) float64 { return answer(in[0], in[1], in[2]) })...)
+	}.mark(lists.Map(inputs, func(in [3]float64) float64 { return answer(in[0], in[1], in[2]) })...)
 }
 
 func specularPart(answer, shiny, dull *img.Image) Verdict {

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 	"github.com/sheen-lab/sheen/stdlib/stats"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
@@ -29,7 +30,7 @@ func falseAlarmRate(answer float64, trials *table.Table) Verdict {
 func dPrime(answer func(hits, falseAlarms float64) float64) Verdict {
 	inputs := [][2]float64{{0.84, 0.16}, {0.95, 0.6}, {0.3, 0.02}, {0.4, 0.7}}
 	by := func(f func(hits, falseAlarms float64) float64) []float64 {
-		return each(inputs, func(in [2]float64) float64 { return f(in[0], in[1]) })
+		return lists.Map(inputs, func(in [2]float64) float64 { return f(in[0], in[1]) })
 	}
 	z := distuv.UnitNormal.Quantile
 	return key{

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/sheen-lab/sheen/stdlib/img"
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -23,7 +24,7 @@ func skewnessFunction(answer func([]float64) float64) Verdict {
 		slices.Repeat([]float64{1, 2, 3}, 700),
 	}
 	moments := func(power, over float64) []float64 {
-		return each(inputs, func(values []float64) float64 { return moment(values, power, over) })
+		return lists.Map(inputs, func(values []float64) float64 { return moment(values, power, over) })
 	}
 	k := key{
 		right: moments(3, 3), tolerance: 0.01,
@@ -36,7 +37,7 @@ func skewnessFunction(answer func([]float64) float64) Verdict {
 		},
 		hint: "For each value, take away the mean, divide by the standard deviation, and cube. Then average.",
 	}
-	got := each(inputs, func(values []float64) float64 { return answer(slices.Clone(values)) })
+	got := lists.Map(inputs, func(values []float64) float64 { return answer(slices.Clone(values)) })
 	if math.Abs(got[0]/float64(len(inputs[0]))-k.right[0]) <= k.tolerance {
 		return wrong("That is the sum of the cubes. Divide it by their number.")
 	}

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/sheen-lab/sheen/stdlib/decode"
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -38,7 +39,7 @@ func shuffledLabels(answer *table.Column, factors *table.Table) Verdict {
 		return wrong("A shuffle keeps every label of the column gloss, and changes only their order.")
 	}
 	glossy := func(labels []string) []float64 {
-		return each(labels, func(label string) float64 { return oneIf(label == "glossy") })
+		return lists.Map(labels, func(label string) float64 { return oneIf(label == "glossy") })
 	}
 	// Five standard errors: a fair shuffle is refused less than once in a million.
 	if math.Abs(stat.Correlation(glossy(got), glossy(truth), nil)) > 5/math.Sqrt(float64(len(truth))) {

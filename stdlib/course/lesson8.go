@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -29,10 +30,10 @@ func unfittedR2(answer float64, paired *table.Table) Verdict {
 func standardError(answer func([]float64) float64) Verdict {
 	inputs := [][]float64{{3, 5, 4, 8}, {12, 19, 84, 23, 14, 40, 31, 7, 55, 20}, {0.1, 0.9}}
 	by := func(f func(sd, n float64) float64) []float64 {
-		return each(inputs, func(values []float64) float64 { return f(stat.StdDev(values, nil), float64(len(values))) })
+		return lists.Map(inputs, func(values []float64) float64 { return f(stat.StdDev(values, nil), float64(len(values))) })
 	}
 	const fixed = "The number of values is typed in, as in the paper's slip. Let len count them."
-	got := each(inputs, func(values []float64) float64 { return answer(slices.Clone(values)) })
+	got := lists.Map(inputs, func(values []float64) float64 { return answer(slices.Clone(values)) })
 	return key{
 		right: by(func(sd, n float64) float64 { return sd / math.Sqrt(n) }), tolerance: exact,
 		alsoRight: [][]float64{by(func(sd, n float64) float64 { return sd * math.Sqrt(n-1) / n })}, // the paper's sd divides by n

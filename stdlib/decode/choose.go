@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -90,7 +91,7 @@ func (t *task) refuseGiveaways(data *table.Table) error {
 	for _, name := range t.features.names {
 		values := data.Col(name).SharedFloats()
 		if t.features.order != nil {
-			values = pick(values, t.features.order)
+			values = lists.Pick(values, t.features.order)
 		}
 		runs := t.runs(values, labels, sample)
 		if runs == nil || len(runs) > most {

@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat/combin"
 
 	"github.com/sheen-lab/sheen/stdlib/decode/internal/layout"
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
@@ -43,7 +44,7 @@ func Compare(ctx context.Context, a, b *RDM, options ...Option) (*table.Table, e
 		default:
 			correlate = kendall(ctx, x.Sorted(ctx), ranked(ctx, y))
 		}
-		r := correlate(upTo(len(x)))
+		r := correlate(lists.UpTo(len(x)))
 		p, tried, err := relabel(ctx, len(x), s, func(labelling []int) bool { return correlate(labelling) >= r-1e-12 })
 		return markedIf(simulated(a, b), table.New(table.Texts("method", s.method), table.Ints("items", len(x)), table.Numbers("r", r),
 			table.Numbers("p", p), table.Ints("permutations", tried))), err

@@ -66,22 +66,6 @@ func run[Result any](ctx context.Context, a analysis, options []Option, compute 
 	return result, nil
 }
 
-func upTo(n int) []int {
-	numbers := make([]int, n)
-	for i := range numbers {
-		numbers[i] = i
-	}
-	return numbers
-}
-
-func pick[T any](values []T, indices []int) []T {
-	picked := make([]T, len(indices))
-	for k, i := range indices {
-		picked[k] = values[i]
-	}
-	return picked
-}
-
 // beside returns a table of the columns, after those of about, which may be nil. A column of about that has the
 // name of a new one is kept, with "input_" before its name.
 func beside(about *table.Table, columns ...*table.Column) *table.Table {

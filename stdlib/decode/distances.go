@@ -12,6 +12,7 @@ import (
 
 	"github.com/sheen-lab/sheen/stdlib/decode/internal/layout"
 	"github.com/sheen-lab/sheen/stdlib/internal/dense"
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
 	"github.com/sheen-lab/sheen/stdlib/internal/summary"
 	"github.com/sheen-lab/sheen/stdlib/table"
@@ -71,7 +72,7 @@ func standardized(ctx context.Context, f *features, s *settings) (*features, err
 	if !s.standardize {
 		return f, nil
 	}
-	scaler, err := fitScaler(ctx, f, upTo(f.rows), true)
+	scaler, err := fitScaler(ctx, f, lists.UpTo(f.rows), true)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +90,7 @@ func measured(ctx context.Context, f *features, measure string, limit int) (_ *s
 	if sp.angular() {
 		sp.features = f.mapped(func(dst, row []float64) error { return toUnitVector(dst, row, measure) })
 	}
-	sp.scaler, err = fitScaler(ctx, sp.features, upTo(f.rows), false)
+	sp.scaler, err = fitScaler(ctx, sp.features, lists.UpTo(f.rows), false)
 	return sp, err
 }
 
@@ -155,7 +156,7 @@ func (sp *space) scan(ctx context.Context, whole layout.Triangle, use func(top i
 // scanFeatures gets squared distances as ‖a‖² + ‖b‖² − 2a·b. One that is under a share of the first two terms
 // has lost too many digits, and is summed again directly.
 func scanFeatures[T dense.Float](ctx context.Context, sp *space, share float64, whole layout.Triangle, use func(top int, rows [][]float64)) error {
-	x, err := scaled[T](ctx, sp.features, upTo(sp.items), sp.scaler)
+	x, err := scaled[T](ctx, sp.features, lists.UpTo(sp.items), sp.scaler)
 	if err != nil {
 		return err
 	}

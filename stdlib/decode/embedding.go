@@ -11,6 +11,7 @@ import (
 
 	"github.com/sheen-lab/sheen/stdlib/decode/internal/layout"
 	"github.com/sheen-lab/sheen/stdlib/internal/dense"
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -60,7 +61,7 @@ func (sp *space) checkDimensions(dimensions int) error {
 
 // principalScores returns the features' first components, or as many as there are.
 func (sp *space) principalScores(ctx context.Context, count int) (layout.Points, error) {
-	c, err := findComponents(ctx, componentRequest{features: sp.features, rows: upTo(sp.items), scaler: sp.scaler, count: count})
+	c, err := findComponents(ctx, componentRequest{features: sp.features, rows: lists.UpTo(sp.items), scaler: sp.scaler, count: count})
 	return c.scores, err
 }
 

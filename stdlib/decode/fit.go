@@ -11,6 +11,7 @@ import (
 
 	"github.com/sheen-lab/sheen/stdlib/decode/internal/linear"
 	"github.com/sheen-lab/sheen/stdlib/internal/dense"
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
 	"github.com/sheen-lab/sheen/stdlib/internal/summary"
 	"github.com/sheen-lab/sheen/stdlib/table"
@@ -89,7 +90,7 @@ func newTask(kind string, features any, target *table.Column, s *settings) (*tas
 	}
 	s.standardize = s.standardize || !s.has("Standardize")
 	t := &task{settings: s, features: f, target: target, blank: Model{kind: kind, target: target.Name(), names: f.names, simulated: f.simulated}}
-	t.labelled = slices.DeleteFunc(upTo(f.rows), target.IsMissing)
+	t.labelled = slices.DeleteFunc(lists.UpTo(f.rows), target.IsMissing)
 	if kind == ridge {
 		err = t.readValues()
 	} else {
@@ -103,7 +104,7 @@ func newTask(kind string, features any, target *table.Column, s *settings) (*tas
 
 func (t *task) readValues() error {
 	t.values = t.target.Floats()
-	known := pick(t.values, t.labelled)
+	known := lists.Pick(t.values, t.labelled)
 	switch {
 	case !finite(floats.Dot(known, known)):
 		return fmt.Errorf("%q has a value that is infinite, or too large to square", t.target.Name())
@@ -173,7 +174,7 @@ func (t *task) fit(ctx context.Context, rows []int) (_ *Model, err error) {
 		cost = 1e11 / m.scaler.squares // a trace of a penalty settles features that repeat others
 		perObjective = cost
 	}
-	solutions, objective, err := t.solve(ctx, linear.Design{X: x, Rows: upTo(len(rows))}, rows, cost)
+	solutions, objective, err := t.solve(ctx, linear.Design{X: x, Rows: lists.UpTo(len(rows))}, rows, cost)
 	if err != nil {
 		return nil, err
 	}
@@ -195,10 +196,10 @@ func (t *task) fit(ctx context.Context, rows []int) (_ *Model, err error) {
 func (t *task) solve(ctx context.Context, d linear.Design, rows []int, cost float64) (solutions [][]float64, objective float64, err error) {
 	if t.blank.kind == ridge {
 		defer t.bar.Add(1)
-		w, objective, err := linear.Ridge(ctx, d, pick(t.values, rows), cost)
+		w, objective, err := linear.Ridge(ctx, d, lists.Pick(t.values, rows), cost)
 		return [][]float64{w}, objective, err
 	}
-	classOf, members := pick(t.classOf, rows), make([][]int, len(t.blank.Classes))
+	classOf, members := lists.Pick(t.classOf, rows), make([][]int, len(t.blank.Classes))
 	for k, class := range classOf {
 		members[class] = append(members[class], k)
 	}
@@ -226,7 +227,7 @@ func (t *task) solve(ctx context.Context, d linear.Design, rows []int, cost floa
 				signs[i] = 1
 			}
 		}
-		solutions[k], objectives[k], err = linear.SVM(ctx, linear.Design{X: d.X, Rows: both}, signs, pick(costs, both))
+		solutions[k], objectives[k], err = linear.SVM(ctx, linear.Design{X: d.X, Rows: both}, signs, lists.Pick(costs, both))
 		return err
 	})
 	return solutions, floats.Sum(objectives), err

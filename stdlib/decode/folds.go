@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 )
 
 // strata returns a number for each row, by which folds are balanced: its class, or the tenth of the values that it is in.
@@ -13,7 +15,7 @@ func (t *task) strata() (stratumOf []int, count int) {
 	if t.classOf != nil {
 		return t.classOf, len(t.blank.Classes)
 	}
-	sorted := pick(t.values, t.labelled)
+	sorted := lists.Pick(t.values, t.labelled)
 	slices.Sort(sorted)
 	stratumOf, count = make([]int, len(t.values)), min(max(len(sorted)/t.folds, 1), 10)
 	for _, i := range t.labelled {
@@ -66,7 +68,7 @@ func (t *task) deal(groups [][]int, shares []float64, random *rand.Rand) []int {
 	for _, i := range t.labelled {
 		totals[stratumOf[i]]++
 	}
-	groups = pick(groups, random.Perm(len(groups)))
+	groups = lists.Pick(groups, random.Perm(len(groups)))
 	// Sizes within a factor of two count as equal, so that repeats differ.
 	slices.SortStableFunc(groups, func(a, b []int) int { return cmp.Compare(math.Ilogb(float64(len(b))), math.Ilogb(float64(len(a)))) })
 	foldOf := slices.Repeat([]int{-1}, t.features.rows)

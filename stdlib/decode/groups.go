@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -89,7 +90,7 @@ func (g grouping) members(rows []int) (groups [][]int) {
 
 // group returns the rows that must stay together, and says why.
 func (t *task) group(ctx context.Context) (groups [][]int, reason string, err error) {
-	g := grouping(upTo(t.features.rows))
+	g := grouping(lists.UpTo(t.features.rows))
 	if t.has("Ungrouped") {
 		return g.members(t.labelled), "not grouped", nil
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sheen-lab/sheen/stdlib/decode/internal/layout"
 	"github.com/sheen-lab/sheen/stdlib/internal/dense"
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
 )
 
@@ -43,13 +44,13 @@ func LLE(ctx context.Context, features any, options ...Option) (*Embedding, erro
 		if err != nil {
 			return nil, err
 		}
-		pieces := grouping(upTo(sp.items))
+		pieces := grouping(lists.UpTo(sp.items))
 		for i, row := range mixtures {
 			for _, n := range row {
 				pieces.join(i, n.Index)
 			}
 		}
-		if count := len(pieces.members(upTo(sp.items))); count > 1 {
+		if count := len(pieces.members(lists.UpTo(sp.items))); count > 1 {
 			return nil, fmt.Errorf("with %d neighbours the rows fall into %d %w; give more decode.Neighbors", s.neighbors, count, ErrUnlinked)
 		}
 		if err := sp.weigh(ctx, mixtures); err != nil {

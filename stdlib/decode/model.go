@@ -11,6 +11,7 @@ import (
 
 	"github.com/sheen-lab/sheen/stdlib/display"
 	"github.com/sheen-lab/sheen/stdlib/internal/dense"
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
@@ -115,7 +116,7 @@ func (m *Model) Predict(ctx context.Context, features any, options ...Option) (*
 		if err != nil {
 			return nil, err
 		}
-		outputs, rows := m.newOutputs(f.rows), upTo(f.rows)
+		outputs, rows := m.newOutputs(f.rows), lists.UpTo(f.rows)
 		if err := m.decide(ctx, f, rows, outputs); err != nil {
 			return nil, err
 		}

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/sheen-lab/sheen/stdlib/internal/dense"
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -36,7 +37,7 @@ func PCA(ctx context.Context, features any, options ...Option) (*Projection, err
 		if err != nil {
 			return nil, err
 		}
-		rows, count := upTo(f.rows), s.components
+		rows, count := lists.UpTo(f.rows), s.components
 		if count == 0 && s.variance == 0 {
 			count = 50
 		}
@@ -56,7 +57,7 @@ func PCA(ctx context.Context, features any, options ...Option) (*Projection, err
 		variances := floats.ScaleTo(make([]float64, count), scaler.unit*scaler.unit/float64(f.rows-1), c.squares)
 		shares := floats.ScaleTo(make([]float64, count), 1/scaler.squares, c.squares)
 		return &Projection{
-			Table: markedIf(f.simulated, table.New(table.Ints("component", upTo(count + 1)[1:]...), table.Numbers("variance", variances...),
+			Table: markedIf(f.simulated, table.New(table.Ints("component", lists.UpTo(count + 1)[1:]...), table.Numbers("variance", variances...),
 				table.Numbers("share", shares...), table.Numbers("cumulative", floats.CumSum(make([]float64, count), shares)...))),
 			Scores: newEmbedding(c.scores, "pc", f.about, f.simulated), Axes: gonumMatrix(dense.Compact(c.axes, 1)), Means: slices.Clone(scaler.means),
 			scaler: scaler, axes: c.axes, names: f.names,
@@ -72,7 +73,7 @@ func (p *Projection) Transform(ctx context.Context, features any, options ...Opt
 		if err != nil {
 			return nil, err
 		}
-		scores, err := p.scaler.project(ctx, f, upTo(f.rows), p.axes)
+		scores, err := p.scaler.project(ctx, f, lists.UpTo(f.rows), p.axes)
 		if err != nil {
 			return nil, err
 		}

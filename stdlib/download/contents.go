@@ -144,7 +144,7 @@ func (r *Record) getFiles(ctx context.Context, name string, found selection) (st
 func (r *Record) copyFiles(ctx context.Context, files []File, parent, dir string) (err error) {
 	paths := make([]string, len(files))
 	if r.Folder == "" {
-		if paths, err = downloadAll(ctx, fmt.Sprint(len(files), " files"), files); err != nil {
+		if paths, err = downloadAll(ctx, spell.Count(len(files), "file"), files); err != nil {
 			return err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -95,7 +96,7 @@ func (a *axis) chooseKind(d direction, column *table.Column, lead layer) error {
 	switch {
 	case lead.matrix != nil:
 		if len(a.names) > 0 && len(a.names) != lead.matrix.count(d) {
-			return fmt.Errorf("there are %d names for the matrix's %s", len(a.names), counted(lead.matrix.count(d), column.Name()))
+			return fmt.Errorf("there are %d names for the matrix's %s", len(a.names), spell.Count(lead.matrix.count(d), column.Name()))
 		}
 		a.categorical, a.categories.names, a.downward = len(a.names) > 0, a.names, d == vertical
 	case len(a.names) > 0:

@@ -13,6 +13,7 @@ import (
 
 	"github.com/sheen-lab/sheen/stdlib/display"
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
+	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -176,7 +177,7 @@ func (s *sheet) plan() error {
 	s.rows = (len(s.places) + s.columns - 1) / s.columns
 	for i, want := range []int{s.columns, s.rows, count} {
 		if given := len([][]string{s.names[horizontal], s.names[vertical], s.labels}[i]); given != 0 && given != want {
-			return fmt.Errorf("there are %d labels for %s", given, counted(want, []string{"column", "row", "image"}[i]))
+			return fmt.Errorf("there are %d labels for %s", given, spell.Count(want, []string{"column", "row", "image"}[i]))
 		}
 	}
 	first, err := s.album.picture(0)
@@ -187,7 +188,7 @@ func (s *sheet) plan() error {
 }
 
 func (s *sheet) String() string {
-	return s.describe(s.letter, fmt.Sprintf("%s in a grid of %d × %d", counted(s.album.count, "image"), s.rows, s.columns))
+	return s.describe(s.letter, fmt.Sprintf("%s in a grid of %d × %d", spell.Count(s.album.count, "image"), s.rows, s.columns))
 }
 
 func (s *sheet) traits() traits {

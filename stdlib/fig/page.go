@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -123,7 +124,7 @@ func newDrawing(part Part, viewerFonts bool) (drawing, error) {
 		return drawing{}, err
 	}
 	if lacking := lackingLetters(b.traits().words); lacking != nil && !viewerFonts {
-		b.addCaption(fmt.Sprintf("Boxes stand for %s that the font lacks, such as %U; save as SVG to keep them.", counted(len(lacking), "character"), lacking[0]))
+		b.addCaption(fmt.Sprintf("Boxes stand for %s that the font lacks, such as %U; save as SVG to keep them.", spell.Count(len(lacking), "character"), lacking[0]))
 	}
 	d := drawing{painter: b, size: vg.Point{X: b.naturalWidth(), Y: millimetres(part.settings().height)}, dpi: cmp.Or(part.settings().dpi, printDPI)}
 	if d.size.Y == 0 {

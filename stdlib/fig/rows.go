@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -191,7 +192,7 @@ func (r *reader) leaveOut(name, reason string, unfit func(row int) bool) {
 		}
 	}
 	if count > 0 && !slices.Contains(r.leftOut, false) {
-		r.err = fmt.Errorf("no row can be drawn: %q is %s in %s", name, reason, counted(count, "row"))
+		r.err = fmt.Errorf("no row can be drawn: %q is %s in %s", name, reason, spell.Count(count, "row"))
 	}
 	r.note(count, "row", fmt.Sprintf("where %s is %s", name, reason))
 }
@@ -327,14 +328,7 @@ func (c *chart) namedColor(l layer) int {
 
 // note records what is not drawn, once, however many layers leave it out.
 func (c *chart) note(count int, noun, reason string) {
-	if text := counted(count, noun) + " " + reason; count > 0 && !slices.Contains(c.omitted, text) {
+	if text := spell.Count(count, noun) + " " + reason; count > 0 && !slices.Contains(c.omitted, text) {
 		c.omitted = append(c.omitted, text)
 	}
-}
-
-func counted(count int, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(count, " ", noun)
 }

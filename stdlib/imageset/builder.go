@@ -15,6 +15,7 @@ import (
 
 	"github.com/sheen-lab/sheen/stdlib/display"
 	"github.com/sheen-lab/sheen/stdlib/img"
+	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -30,7 +31,7 @@ func (p *plan) equal(other *plan) bool {
 }
 
 func (p *plan) String() string {
-	text := counted(p.Items, "item") + " with"
+	text := spell.Count(p.Items, "item") + " with"
 	for _, l := range p.Passes {
 		text += fmt.Sprintf(" %s (%v, %v),", l.Pass, l.shape(), l.space())
 	}
@@ -180,7 +181,7 @@ func checkRoom(dir string, layouts []layout, count int) error {
 	// Some network file systems report no size at all.
 	if free := float64(disk.Bavail) * float64(disk.Bsize); disk.Blocks > 0 && float64(needed) > free {
 		return fmt.Errorf("%s of %v need %s, but the disk of %s has %s free: %w",
-			counted(count, "image"), layouts[0].shape(), display.Bytes(needed), dir, display.Bytes(int64(free)), unix.ENOSPC)
+			spell.Count(count, "image"), layouts[0].shape(), display.Bytes(needed), dir, display.Bytes(int64(free)), unix.ENOSPC)
 	}
 	return nil
 }

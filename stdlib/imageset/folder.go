@@ -16,6 +16,7 @@ import (
 
 	"github.com/sheen-lab/sheen/stdlib/img"
 	"github.com/sheen-lab/sheen/stdlib/internal/fft"
+	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -88,7 +89,7 @@ func scanFolder(ctx context.Context, dir string) (*folder, error) {
 func notify(text string) { fmt.Fprintln(os.Stderr, "Note:", text) }
 
 func (f *folder) otherFormats() string {
-	return fmt.Sprintf("only PNG and JPEG files are read, which leaves out %s of %s, such as %s", counted(len(f.leftOut), "image"), f.dir, f.leftOut[0])
+	return fmt.Sprintf("only PNG and JPEG files are read, which leaves out %s of %s, such as %s", spell.Count(len(f.leftOut), "image"), f.dir, f.leftOut[0])
 }
 
 func isHidden(name string) bool { return strings.HasPrefix(name, ".") || name == "__MACOSX" }

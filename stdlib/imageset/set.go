@@ -18,6 +18,7 @@ import (
 	"slices"
 
 	"github.com/sheen-lab/sheen/stdlib/img"
+	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -195,7 +196,7 @@ func (s *Set) String() string {
 	if err := s.Check(); err != nil {
 		return err.Error()
 	}
-	text := fmt.Sprintf("%s of %v", counted(s.count, "image"), s.Shape())
+	text := fmt.Sprintf("%s of %v", spell.Count(s.count, "image"), s.Shape())
 	if s.name != "" {
 		text = s.name + ": " + text
 	}
@@ -203,11 +204,4 @@ func (s *Set) String() string {
 		text += fmt.Sprintf(", with passes %v", s.Passes()[1:])
 	}
 	return text
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 )
 
 const (
@@ -112,7 +114,7 @@ func (d *design) allows(given []int, clips int) bool {
 	case triangle:
 		return len(given) == 2 && within(1, 0, triangleSteps) && within(0, given[1]/2-1, triangleSteps-given[1]/2+1) && within(0, 0, triangleSteps)
 	case order:
-		return slices.Equal(slices.Sorted(slices.Values(given)), upTo(clips))
+		return slices.Equal(slices.Sorted(slices.Values(given)), lists.UpTo(clips))
 	}
 	return len(given) == 1 && within(0, 0, 1)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sheen-lab/sheen/stdlib/imageset"
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -102,14 +103,6 @@ func groupsOf(factors *table.Table, keys []string) (groups [][]int) {
 	return groups
 }
 
-func upTo(n int) []int {
-	numbers := make([]int, n)
-	for i := range numbers {
-		numbers[i] = i
-	}
-	return numbers
-}
-
 // addSet adds a set with its clips, which number its own images, and returns the first clip's index.
 func (d *design) addSet(images *imageset.Set, clips [][]int) (first int) {
 	offset := 0
@@ -129,7 +122,7 @@ func (d *design) addSet(images *imageset.Set, clips [][]int) (first int) {
 
 // trialGroups gives the clips of the stimuli, and those that each trial shows.
 func (e *Experiment) trialGroups() (clips, trials [][]int, err error) {
-	singles := slices.Collect(slices.Chunk(upTo(e.stimuli.Len()), 1))
+	singles := slices.Collect(slices.Chunk(lists.UpTo(e.stimuli.Len()), 1))
 	if _, _, single := e.settings.answerRange(); single && e.settings.Task != video {
 		return singles, singles, nil
 	}
@@ -235,8 +228,8 @@ func (d *design) addFurther(what string, images *imageset.Set, perTrial int) (tr
 	if images.Len()%(frames*perTrial) != 0 {
 		return nil, fmt.Errorf("%s take %d images each, and there are %d", what, frames*perTrial, images.Len())
 	}
-	first := d.addSet(images, slices.Collect(slices.Chunk(upTo(images.Len()), frames)))
-	return slices.Collect(slices.Chunk(upTo(len(d.Clips))[first:], perTrial)), nil
+	first := d.addSet(images, slices.Collect(slices.Chunk(lists.UpTo(images.Len()), frames)))
+	return slices.Collect(slices.Chunk(lists.UpTo(len(d.Clips))[first:], perTrial)), nil
 }
 
 func (d *design) addCatches(c catch) error {
@@ -244,7 +237,7 @@ func (d *design) addCatches(c catch) error {
 	for _, clips := range trials {
 		t := trial{Clips: clips, Catch: true, Right: c.answers}
 		if len(clips) > 1 {
-			t.Right = upTo(len(clips))
+			t.Right = lists.UpTo(len(clips))
 		}
 		d.Trials = append(d.Trials, t)
 	}

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 )
 
 // A step is a trial as one observer meets it, with its clips from left to right.
@@ -26,7 +28,7 @@ type plan struct {
 func newPlan(d *design) *plan {
 	// From the seed alone, which is usually 0, anyone could draw the same orders and see where the right answers are.
 	secret := fmt.Sprint(d.Sets, d.Settings.Seed)
-	p := &plan{design: d, aliases: shuffled(sourceOf(secret), upTo(len(d.Clips)))}
+	p := &plan{design: d, aliases: shuffled(sourceOf(secret), lists.UpTo(len(d.Clips)))}
 	// A page holds every schedule, so a long experiment has fewer.
 	for number := range min(max(500_000/(d.length()*len(d.Trials[0].Clips)), 8), 256) {
 		p.schedules = append(p.schedules, sync.OnceValue(func() []step { return d.schedule(sourceOf(secret, number)) }))
@@ -69,7 +71,7 @@ func (d *design) schedule(source rand.Source) (steps []step) {
 			starts[i] = int(source.Uint64() % 2)
 		}
 		for repeat := range d.Settings.Repeats {
-			for _, i := range shuffled(source, upTo(len(block))) {
+			for _, i := range shuffled(source, lists.UpTo(len(block))) {
 				steps = append(steps, d.arrange(block[i], (starts[i]+repeat)%2 == 1, source))
 			}
 		}

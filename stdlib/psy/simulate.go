@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/sheen-lab/sheen/stdlib/img"
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -165,7 +166,7 @@ func (s *simulation) respond(a *answer) {
 
 // rising lists positions from that of the least value to that of the most.
 func rising[T cmp.Ordered](values []T) []int {
-	return slices.SortedStableFunc(slices.Values(upTo(len(values))), func(a, b int) int { return cmp.Compare(values[a], values[b]) })
+	return slices.SortedStableFunc(slices.Values(lists.UpTo(len(values))), func(a, b int) int { return cmp.Compare(values[a], values[b]) })
 }
 
 func (s *simulation) guess(clips int) []int {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -24,9 +25,11 @@ type row struct {
 // tabulate lists observers in the order of their first answers, and each one's trials in turn.
 func (d *design) tabulate(answers []answer, simulated bool) *table.Table {
 	rows := d.rowsOf(answers)
-	numbers := func(name string, of func(row) float64) *table.Column { return table.Numbers(name, each(rows, of)...) }
-	flags := func(name string, of func(row) bool) *table.Column { return table.Bools(name, each(rows, of)...) }
-	texts := func(name string, of func(row) string) *table.Column { return table.Texts(name, each(rows, of)...) }
+	numbers := func(name string, of func(row) float64) *table.Column {
+		return table.Numbers(name, lists.Map(rows, of)...)
+	}
+	flags := func(name string, of func(row) bool) *table.Column { return table.Bools(name, lists.Map(rows, of)...) }
+	texts := func(name string, of func(row) string) *table.Column { return table.Texts(name, lists.Map(rows, of)...) }
 
 	columns := []*table.Column{texts("observer", func(r row) string { return r.Observer })}
 	for i, name := range d.Settings.Details {
@@ -56,7 +59,7 @@ func (d *design) tabulate(answers []answer, simulated bool) *table.Table {
 		columns = append(columns, texts("side", side), flags("response", func(r row) bool { return d.chosen(r.answer) == 1 }))
 	}
 	if d.Settings.Task == match || slices.ContainsFunc(d.Trials, func(t trial) bool { return len(t.Right) > 0 }) {
-		columns = append(columns, truths("correct", each(rows, func(r row) float64 { return d.correct(r.answer) })))
+		columns = append(columns, truths("correct", lists.Map(rows, func(r row) float64 { return d.correct(r.answer) })))
 	}
 	columns = append(columns, flags("catch", func(r row) bool { return d.Trials[r.Trial].Catch }))
 
@@ -87,14 +90,6 @@ func (d *design) tabulate(answers []answer, simulated bool) *table.Table {
 		flags("simulated", func(row) bool { return simulated }))...)
 }
 
-func each[T any](rows []row, of func(row) T) []T {
-	values := make([]T, len(rows))
-	for i, r := range rows {
-		values[i] = of(r)
-	}
-	return values
-}
-
 func (d *design) rowsOf(answers []answer) (rows []row) {
 	arrival, seen := map[string]int{}, map[turn]bool{}
 	for i := range answers {
@@ -117,11 +112,11 @@ func (d *design) rowsOf(answers []answer) (rows []row) {
 
 func (d *design) factorColumns(rows []row) (columns []*table.Column) {
 	suffixes := map[task][]string{choice: {"_a", "_b"}, match: {"_sample", "_match", "_foil"}}[d.Settings.Task]
-	images := [][]int{each(rows, func(r row) int { return d.Clips[r.Clips[r.position]][0] })}
+	images := [][]int{lists.Map(rows, func(r row) int { return d.Clips[r.Clips[r.position]][0] })}
 	if suffixes != nil {
 		images = nil
 		for role := range suffixes {
-			images = append(images, each(rows, func(r row) int { return d.Clips[d.Trials[r.Trial].Clips[role]][0] }))
+			images = append(images, lists.Map(rows, func(r row) int { return d.Clips[d.Trials[r.Trial].Clips[role]][0] }))
 		}
 	}
 	taken := slices.Concat(ownColumns, d.Settings.Details)

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 	"github.com/sheen-lab/sheen/stdlib/internal/summary"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
@@ -94,7 +95,7 @@ func (s settings) groupsOf(data *table.Table, y string, factors, covariates []st
 		}
 		all := tallies(m.values, c.codes, c.size)
 		used := occupied(all)
-		g.variables, g.tallies = categorical(c.over(used)), pick(all, used)
+		g.variables, g.tallies = categorical(c.over(used)), lists.Pick(all, used)
 	}
 	for _, t := range g.tallies {
 		g.n += int(t.n)

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
@@ -38,12 +39,12 @@ func (f factor) reordered(order []int32) factor {
 	for row, code := range f.codes {
 		codes[row] = renamed[code+1]
 	}
-	return factor{f.name, pick(f.levels, order), codes}
+	return factor{f.name, lists.Pick(f.levels, order), codes}
 }
 
 // take keeps some rows, which must all have a level, and the levels that they use.
 func (f factor) take(rows []int32) factor {
-	f.codes = pick(f.codes, rows)
+	f.codes = lists.Pick(f.codes, rows)
 	used := make([]bool, len(f.levels))
 	for _, code := range f.codes {
 		used[code] = true

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 	"github.com/sheen-lab/sheen/stdlib/internal/summary"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
@@ -38,7 +39,7 @@ func (s settings) prepareRegression(data *table.Table, y, predictors string, res
 		return fit, err
 	}
 	for i := range responses {
-		responses[i] = pick(responses[i], rows)
+		responses[i] = lists.Pick(responses[i], rows)
 	}
 	if !s.has("Trials") && summary.Constant(responses[0]) {
 		return fit, fmt.Errorf("%q does not vary", y)
@@ -85,7 +86,7 @@ func variablesOf(data *table.Table, names, labels []string, responses ...[]float
 	}
 	for i, v := range variables {
 		if v.numbers != nil {
-			variables[i].numbers = pick(v.numbers, rows)
+			variables[i].numbers = lists.Pick(v.numbers, rows)
 		} else {
 			variables[i].factor = v.take(rows)
 		}

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -143,9 +144,9 @@ func takeOutGroups(scores [][]float64, grouping crossing, used []int32) (means [
 		for subject, code := range grouping.codes {
 			contrast[subject] -= byCode[code]
 		}
-		means = append(means, pick(byCode, used))
+		means = append(means, lists.Pick(byCode, used))
 	}
-	return means, pick(sizes, used)
+	return means, lists.Pick(sizes, used)
 }
 
 // withinEffects takes each contrast's owner, its means by group, and its residuals by subject.
@@ -175,10 +176,10 @@ func (m groupModel) withinEffects(within formula, owners []term, means, residual
 				own, errorSS = append(own, i), errorSS+sumOfSquares(residuals[i])
 			}
 		}
-		q, shape := float64(len(own)), sphericity(pick(residuals, own), errorDF, len(owners))
+		q, shape := float64(len(own)), sphericity(lists.Pick(residuals, own), errorDF, len(owners))
 		for i, t := range m.terms {
 			if both := t | w<<len(m.names); both != 0 {
-				effects = append(effects, effect{both.name(names), floats.Sum(pick(squares[i], own)), df[i] * q, errorSS, errorDF * q, unexplained, &shape})
+				effects = append(effects, effect{both.name(names), floats.Sum(lists.Pick(squares[i], own)), df[i] * q, errorSS, errorDF * q, unexplained, &shape})
 			}
 		}
 	}

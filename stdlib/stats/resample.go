@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -66,7 +67,7 @@ func (r tableResampler) jackknife(ctx context.Context, s settings) ([][]float64,
 	var omissions []omission
 	strata, random := make([][]int32, len(r.strata)), s.random()
 	for i, stratum := range r.strata {
-		strata[i] = pick(stratum, random.Perm(len(stratum)))
+		strata[i] = lists.Pick(stratum, random.Perm(len(stratum)))
 		sets := min(len(stratum), 1+len(stratum)*mostSets/r.units)
 		for set := 0; set < sets && sets > 1; set++ {
 			omissions = append(omissions, omission{i, set, sets})

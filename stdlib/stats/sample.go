@@ -72,14 +72,6 @@ func sumOfSquares(values []float64) float64 { return floats.Dot(values, values) 
 
 func ones(n int) []float64 { return slices.Repeat([]float64{1}, n) }
 
-func pick[T any, I int | int32](values []T, positions []I) []T {
-	picked := make([]T, len(positions))
-	for i, position := range positions {
-		picked[i] = values[position]
-	}
-	return picked
-}
-
 // complete leaves out each position at which any of the equally long lists is missing.
 func complete(lists ...[]float64) (kept [][]float64, dropped int) {
 	kept = make([][]float64, len(lists))

@@ -120,6 +120,6 @@ func (q *shortcut) jackknife(context.Context, settings) (without [][]float64, er
 	return without, nil
 }
 
-func lists(count, length int) [][]float64 {
+func zeroLists(count, length int) [][]float64 {
 	return slices.Collect(slices.Chunk(make([]float64, count*length), length))
 }

@@ -62,7 +62,7 @@ func (s sortedSample) between(below, above int, fraction float64) float64 {
 
 func (r quantileResampler) draw(ctx context.Context, s settings) ([][]float64, error) {
 	const cost = 32 // of a draw, in values picked
-	summaries := lists(len(r.samples), s.draws)
+	summaries := zeroLists(len(r.samples), s.draws)
 	return summaries, s.inBatches(ctx, s.draws, cost, func(from, to int, source *stream) error {
 		random := rand.New(source)
 		for i, sample := range r.samples {

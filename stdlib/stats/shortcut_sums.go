@@ -94,7 +94,7 @@ func sumsFor(p population, calls []call) (summaryResampler, bool) {
 		if formula.arguments > 1 {
 			originY = middle(y)
 		}
-		shares := lists(formula.last+1, p.units)
+		shares := zeroLists(formula.last+1, p.units)
 		for unit := range p.units {
 			rows := []int{unit}
 			if p.rowsOf != nil {
@@ -137,9 +137,9 @@ func (r sumResampler) draw(ctx context.Context, s settings) ([][]float64, error)
 	for _, stratum := range r.strata {
 		lotteries = append(lotteries, lotteryOf(r.shares, stratum, len(r.strata)))
 	}
-	summaries := lists(len(r.formulas), s.draws)
+	summaries := zeroLists(len(r.formulas), s.draws)
 	return summaries, s.inBatches(ctx, s.draws, r.units, func(from, to int, random *stream) error {
-		sums := lists(len(r.shares), to-from)
+		sums := zeroLists(len(r.shares), to-from)
 		for _, l := range lotteries {
 			l.addTo(sums, random)
 		}
@@ -151,7 +151,7 @@ func (r sumResampler) draw(ctx context.Context, s settings) ([][]float64, error)
 // jackknife adds what comes before a unit to what comes after it, since subtracting an outlier from
 // the total would lose the rest.
 func (r sumResampler) jackknife() [][]float64 {
-	order, sums := slices.Concat(r.strata...), lists(len(r.shares), r.units)
+	order, sums := slices.Concat(r.strata...), zeroLists(len(r.shares), r.units)
 	for i, shares := range r.shares {
 		before, after := 0.0, 0.0
 		for front, unit := range order {
@@ -161,7 +161,7 @@ func (r sumResampler) jackknife() [][]float64 {
 			before, after = before+shares[unit], after+shares[order[back]]
 		}
 	}
-	summaries := lists(len(r.formulas), r.units)
+	summaries := zeroLists(len(r.formulas), r.units)
 	r.summarize(summaries, 0, r.units, sums)
 	return summaries
 }

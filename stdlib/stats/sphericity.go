@@ -24,7 +24,7 @@ func sphericity(residuals [][]float64, errorDF float64, conditions int) spherici
 	}
 	vectors := residuals
 	if len(residuals) > len(residuals[0]) { // the subjects' products are fewer, and have the same traces
-		vectors = lists(len(residuals[0]), len(residuals))
+		vectors = zeroLists(len(residuals[0]), len(residuals))
 		for contrast, scores := range residuals {
 			for subject, score := range scores {
 				vectors[subject][contrast] = score

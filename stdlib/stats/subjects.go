@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
@@ -230,7 +231,7 @@ func (sheet *scoreSheet) completeSubjects(between ...factor) []int32 {
 	}
 	if len(kept) < len(incomplete) {
 		for i, scores := range sheet.scores {
-			sheet.scores[i] = pick(scores, kept)
+			sheet.scores[i] = lists.Pick(scores, kept)
 		}
 	}
 	return kept

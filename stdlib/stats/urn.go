@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/sheen-lab/sheen/stdlib/internal/lists"
 )
 
 // A lottery resamples the units of one stratum, and sums their values in each of some lists.
@@ -16,11 +18,11 @@ type lottery struct {
 	last  []urn[float64] // any that is left over
 }
 
-func lotteryOf(lists [][]float64, units []int32, strata int) lottery {
-	l := lottery{constants: make([]float64, len(lists))}
+func lotteryOf(samples [][]float64, units []int32, strata int) lottery {
+	l := lottery{constants: make([]float64, len(samples))}
 	var waiting []float64
-	for i, list := range lists {
-		values := pick(list, units)
+	for i, list := range samples {
+		values := lists.Pick(list, units)
 		if floats.Min(values) == floats.Max(values) {
 			l.constants[i] = float64(len(values)) * values[0]
 			continue

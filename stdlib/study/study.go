@@ -25,6 +25,7 @@ import (
 	"time"
 
 	"github.com/sheen-lab/sheen/stdlib/internal/progress"
+	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 	"github.com/sheen-lab/sheen/stdlib/study/internal/store"
 	"github.com/sheen-lab/sheen/stdlib/study/runner"
 	"github.com/sheen-lab/sheen/stdlib/table"
@@ -198,7 +199,7 @@ func (s *Study) replaceList(ctx context.Context, v *survey, entries []store.Entr
 		return err
 	}
 	if len(dropped) > 0 {
-		fmt.Fprintf(os.Stderr, "Stopped %s that %s no longer lists.\n", counted(len(dropped), "job"), s.name)
+		fmt.Fprintf(os.Stderr, "Stopped %s that %s no longer lists.\n", spell.Count(len(dropped), "job"), s.name)
 	}
 	return s.editList(ctx, v, func([]store.Entry) []store.Entry { return entries })
 }

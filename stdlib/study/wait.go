@@ -167,15 +167,8 @@ func count(all []status, state string) (n int) {
 	return n
 }
 
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
 func (s *Study) summary(all []status) string {
-	text := fmt.Sprintf("%s: %d of %s done", s.name, count(all, store.Done), counted(len(all), "job"))
+	text := fmt.Sprintf("%s: %d of %s done", s.name, count(all, store.Done), spell.Count(len(all), "job"))
 	for _, state := range []string{store.Diverged, store.Failed, store.Stopped, store.Running, store.Waiting} {
 		if n := count(all, state); n > 0 {
 			text += fmt.Sprintf(", %d %s", n, state)

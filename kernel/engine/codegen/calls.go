@@ -176,7 +176,7 @@ func (e *emitter) expressionStatement(statement *ast.ExprStmt) string {
 	}
 	function := e.Callee(call)
 	checked := e.DropsError(statement) &&
-		(!slices.ContainsFunc(e.stack, isFunction) || function != nil && function.Pkg() != nil && symbols.Ours(function.Pkg().Path()))
+		(!slices.ContainsFunc(e.stack, scope.IsFunction) || function != nil && function.Pkg() != nil && symbols.Ours(function.Pkg().Path()))
 	after := e.afterCall(call)
 	names := slices.Repeat([]string{"_"}, len(e.Results(call)))
 	for i := range shown {

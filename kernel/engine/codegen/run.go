@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sheen-lab/sheen/kernel/engine/scope"
 	"github.com/sheen-lab/sheen/kernel/engine/source"
 )
 
@@ -91,7 +92,7 @@ func (e *emitter) copyable(statement ast.Stmt) map[*types.Var]bool {
 				unfit[variable] = true
 			}
 		}
-		return !isFunction(node)
+		return !scope.IsFunction(node)
 	})
 	maps.DeleteFunc(assigned, func(variable *types.Var, _ bool) bool {
 		return unfit[variable] || registers(variable.Type()) > maxRegisters || e.program.slots.shared[e.Slot(variable)]

@@ -62,7 +62,7 @@ func (s *Slots) note(checked *scope.Checked, root ast.Node) {
 		if !ok || checked.Variable(name) == nil {
 			return true
 		}
-		inFunction := slices.ContainsFunc(stack, isFunction)
+		inFunction := slices.ContainsFunc(stack, scope.IsFunction)
 		use, parent := wholeUse(checked, name, stack)
 		if inFunction {
 			s.Captured[checked.Slot(checked.Variable(name))] = true
@@ -72,14 +72,6 @@ func (s *Slots) note(checked *scope.Checked, root ast.Node) {
 		}
 		return true
 	})
-}
-
-func isFunction(node ast.Node) bool {
-	switch node.(type) {
-	case *ast.FuncLit, *ast.FuncDecl:
-		return true
-	}
-	return false
 }
 
 // wholeUse returns the largest expression around a variable that is still a part of its own

@@ -93,3 +93,12 @@ func (c *Checked) usesHidden(literal *ast.FuncLit) bool {
 	}
 	return false
 }
+
+// IsFunction reports whether a node is a function's declaration or literal.
+func IsFunction(node ast.Node) bool {
+	switch node.(type) {
+	case *ast.FuncLit, *ast.FuncDecl:
+		return true
+	}
+	return false
+}

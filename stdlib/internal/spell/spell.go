@@ -64,3 +64,11 @@ func Clip(text string) string {
 	}
 	return text
 }
+
+// Count gives "1 image" or "2 images".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
