@@ -162,13 +162,35 @@ func TestDidYouMean(t *testing.T) {
 	for code, want := range map[string]string{
 		"trails.Len()": "trials", "webber(1, 2)": "weber", "probe.gian": "gain", "probe.Brigther()": "Brighter", "trials.filter(`rt`)": "Filter",
 		"fmt.Pritnln(1)": "Println", "fmt.println(1)": "Println", "strngs.Repeat(`a`, 1)": "strings", "Probe{gian: 1}": "gain", "lne(`a`)": "len",
-		"func f(luminance int) int { return luminence }": "luminance", "var p Prob": "Probe",
+		"func f(luminance int) int { return luminence }": "luminance", "var p Prob": "Probe", "sqrt(2)": "math.Sqrt",
 	} {
 		n.fails(code, "CompileError", "; did you mean "+want+"?")
 	}
-	for _, code := range []string{"q", "unheardOf", "fresh := frsh"} {
+	for _, code := range []string{"q", "unheardOf", "fresh := frsh", "peak / 2"} {
 		if failure := n.try(code); failure == nil || strings.Contains(failure.Message, "did you mean") {
 			t.Errorf("%s: got %v", code, failure)
+		}
+	}
+}
+
+func TestABeginnersSlipsGetTheirCure(t *testing.T) {
+	t.Parallel()
+	n := open(t)
+	n.fails("peak - shadow", "CompileError", "undefined: shadow", "run those first")
+	n.run("z := 2.0\nzs := []float64{z}")
+	for code, cure := range map[string]string{
+		"z # note": "starts with //", "z ÷ 2": "+ - * and /", "z – 2": "+ - * and /", "fmt.Println('text')": "double quotes",
+		"z**3": "math.Pow", "z ** z": "math.Pow", "z^3": "math.Pow", "time.Now()\n.Unix()": "the dot ends the line before",
+		"for v in zs {\n}": "range values", "d := time.ParseDuration(`1s`)": "must(…)", "imageset.Open(`photos`)": "first argument is ctx",
+		"fig.Of(new(decode.Embedding))": "the field Table",
+	} {
+		n.fails(code, "CompileError", cure)
+	}
+	n.fails("table.Read(`no such.csv`)", "Error", "Paths start from /")
+	n.fails("imageset.Open(ctx, `~/no such folder`)", "Error", "Only a shell knows ~")
+	for _, code := range []string{"peak - shadow", "*z", "strings.Repeat(`a`)"} {
+		if lines := n.try(code).Traceback; !strings.HasSuffix(lines[len(lines)-1], "^") {
+			t.Errorf("%s got a cure that does not fit: %q", code, lines)
 		}
 	}
 }

@@ -76,6 +76,7 @@ func (e *Engine) describe(err error) *cell.Failure {
 	if failure.Message = failure.Traceback[0]; len(faults) > maxErrors {
 		failure.Traceback = append(failure.Traceback, fmt.Sprintf("and %d more errors", len(faults)-maxErrors))
 	}
+	failure.Traceback = append(failure.Traceback, e.cures(faults[:min(len(faults), maxErrors)])...)
 	return failure
 }
 
@@ -116,6 +117,7 @@ func (e *Engine) describeFault(fault *control.Fault, script *interpret.Script) *
 		where, line, _ := e.locate(place)
 		failure.Traceback = append(failure.Traceback, "  at "+where, quoted(strings.TrimSpace(line)))
 	}
+	failure.Traceback = append(failure.Traceback, pathCures(message)...)
 	if fault.Abandoned && fault.Name == control.Interrupted {
 		failure.Traceback = append(failure.Traceback, "The cell was in a call that cannot be stopped. It goes on in the background, "+
 			"and may still change what was passed to it; its result will be dropped.")

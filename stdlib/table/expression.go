@@ -98,12 +98,24 @@ func (e evaluator) name(name string) operand {
 	if value, ok := predeclared[name]; ok && !e.table.Has(name) {
 		return operand{constant(value).Named(name), perTable}
 	}
+	if !e.table.Has(name) {
+		e.refuseBareText(name)
+	}
 	c := e.table.column(name)
 	// A key that Derive has replaced need no longer be constant within its group.
 	if slices.Contains(e.keys, c) {
 		return operand{c.take(e.partition().firsts), perGroup}
 	}
 	return operand{c, perRow}
+}
+
+// refuseBareText explains a word that is no column but a value in one, as in cup == left.
+func (e evaluator) refuseBareText(word string) {
+	for _, c := range e.table.columns {
+		if c.kind == Text && strings.Contains(e.source, c.name) && slices.Contains(c.Texts(), word) {
+			fail("no column %q; as a value of %q it needs double quotes, in a formula between back quotes: `%[2]s == %[1]q`", word, c.name)
+		}
+	}
 }
 
 func literal(node *ast.BasicLit) *Column {

@@ -146,6 +146,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"cannot compare who (text) with 1":         "who == 1",
 		`such as "b" in row 0`:                     "who * 2",
 		"pow(x, y)":                                "rt ^ 2",
+		"`who == \"a\"`":                           "who == a",
 		"drop the zero":                            "step == 010",
 		"too many arguments":                       "max(rt, 1)",
 		"too few arguments":                        "cor(rt)",

@@ -49,8 +49,12 @@ func begin(path string) (*renameio.PendingFile, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	return renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)),
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)),
 		renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	if failed, ok := errors.AsType[*fs.PathError](err); ok { // the user never named the temporary file
+		failed.Op, failed.Path = "make a file in the folder", filepath.Dir(path)
+	}
+	return file, err
 }
 
 // checkReplaceable honours a file's being read-only, which renaming over it would not.

@@ -216,14 +216,32 @@ func (c *Checked) withSuggestion(node ast.Node, err types.Error) source.Error {
 	if site == nil {
 		return fault
 	}
-	var known []string
-	for _, choice := range site.Choices() {
-		known = append(known, choice.Name)
-	}
-	if nearest, probable := symbols.Nearest(source.StripSuffixes(site.Name.Name), known); probable {
+	if nearest, probable := site.meant(); probable {
 		fault.Message = caseHint.ReplaceAllString(fault.Message, "") + "; did you mean " + nearest + "?"
 	}
 	return fault
+}
+
+// meant returns the name that was probably meant in place of the site's unknown one.
+func (s *Site) meant() (nearest string, probable bool) {
+	written, beforeDot := source.StripSuffixes(s.Name.Name), false
+	switch parent := s.Stack[len(s.Stack)-1].(type) {
+	case *ast.SelectorExpr:
+		beforeDot = parent.X == s.Name
+	case *ast.CallExpr:
+		for _, object := range Exports(s.PackageCalled("math")) {
+			if _, callable := object.(*types.Func); callable && parent.Fun == s.Name && strings.EqualFold(object.Name(), written) {
+				return "math." + object.Name(), true
+			}
+		}
+	}
+	var known []string
+	for _, choice := range s.Choices() {
+		if choice.Kind != "package" || beforeDot {
+			known = append(known, choice.Name)
+		}
+	}
+	return symbols.Nearest(written, known)
 }
 
 // maxSuggestions keeps a cell with thousands of errors quick. Few more than these are shown.
