@@ -92,7 +92,10 @@ func (f *folder) otherFormats() string {
 	return fmt.Sprintf("only PNG and JPEG files are read, which leaves out %s of %s, such as %s", spell.Count(len(f.leftOut), "image"), f.dir, f.leftOut[0])
 }
 
-func isHidden(name string) bool { return strings.HasPrefix(name, ".") || name == "__MACOSX" }
+// isHidden includes the file that Excel keeps beside an open workbook.
+func isHidden(name string) bool {
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") || name == "__MACOSX"
+}
 
 func isImageName(name string) bool {
 	return endsIn(name, ".png", ".jpg", ".jpeg", ".jpe", ".jfif")

@@ -148,10 +148,39 @@ func TestLabelsSavedFromASpreadsheet(t *testing.T) {
 	checkError(t, failure(Open(t.Context(), dir)), "not in UTF-8")
 }
 
+func TestLabelsComeFromAWorkbookUnlessACSVFileHasThem(t *testing.T) {
+	dir := folderOf(t, "a.png", "b.png")
+	labels := table.New(table.Texts("Image name", "b", "a"), table.Texts("gloss", "low", "high"))
+	check(labels.Write(filepath.Join(dir, "labels.xlsx")))
+	put(dir, "~$labels.xlsx", "Excel's lock")
+	put(dir, "budget.xlsx", "no workbook")
+	put(dir, "other.csv", "x\n1\n")
+	checkColumn(t, must(Open(t.Context(), dir)), "gloss", "high", "low")
+	check(labels.Write(filepath.Join(dir, "copy.xlsx")))
+	checkError(t, failure(Open(t.Context(), dir)), "both copy.xlsx and labels.xlsx")
+	put(dir, "saved.csv", "file,gloss\na,some\nb,none\n")
+	checkColumn(t, must(Open(t.Context(), dir)), "gloss", "some", "none")
+}
+
+func TestALabelTypedInTwoWaysIsPointedOutWithItsCure(t *testing.T) {
+	defer func(usual *os.File) { os.Stderr = usual }(os.Stderr)
+	dir := folderOf(t, "a.png", "b.png")
+	put(dir, "labels.csv", "file,Material type\na,wood\nb,Wood\n")
+	os.Stderr = must(os.Create(filepath.Join(t.TempDir(), "notes")))
+	set := must(Open(t.Context(), dir))
+	check(os.Stderr.Close())
+	const cure = "Derive(\"Material type\", `lower(col(\"Material type\"))`)"
+	if notes := string(must(os.ReadFile(os.Stderr.Name()))); !strings.Contains(notes, `both "wood" and "Wood"`) || !strings.Contains(notes, cure) {
+		t.Errorf("the notes are %q", notes)
+	}
+	checkColumn(t, set.Derive("Material type", `lower(col("Material type"))`), "Material type", "wood", "wood")
+	checkColumn(t, set, "Material type", "wood", "Wood")
+}
+
 func TestWhatIsLeftOutOfAFolderIsNamed(t *testing.T) {
 	defer func(usual *os.File) { os.Stderr = usual }(os.Stderr)
 	for name, want := range map[string]string{
-		"IMG_2.HEIC": "leaves out 1 image", "labels.xlsx": "save it as CSV", "labels.csv": "no column of labels.csv",
+		"IMG_2.HEIC": "leaves out 1 image", "labels.ods": "FactorsFrom", "labels.csv": "no column of labels.csv",
 	} {
 		dir := folderOf(t, "a.png")
 		put(dir, name, "photo,gloss\nother,high\n")
@@ -165,6 +194,8 @@ func TestWhatIsLeftOutOfAFolderIsNamed(t *testing.T) {
 	dir := t.TempDir()
 	put(dir, "scan.tif", "")
 	checkError(t, failure(Open(t.Context(), dir)), "only PNG and JPEG", "scan.tif")
+	put(dir, "stimuli.zip", "")
+	checkError(t, failure(Open(t.Context(), filepath.Join(dir, "stimuli.zip"))), "unpack it")
 }
 
 func TestAnExportStaysOutOfTheFolderThatItCameFrom(t *testing.T) {

@@ -35,7 +35,11 @@ func (o openSettings) factorsOf(f *folder, exported exportNote) (*table.Table, e
 		if inside := filepath.Join(f.dir, file); filepath.Base(file) == file && exists(inside) {
 			file = inside
 		}
-		factors, err := f.join(index, file, o.readOptions...)
+		labels, err := f.readLabels(index, file, o.readOptions)
+		if err != nil {
+			return nil, err
+		}
+		factors, err := f.join(index, file, labels)
 		if err == nil && factors == nil {
 			err = fmt.Errorf("no column of %s names any of its images, such as %s", file, f.names[0])
 		}
@@ -57,35 +61,52 @@ func exists(path string) bool {
 }
 
 // findFactors uses factors.csv if there is one, and otherwise the one table that names images.
+// Workbooks count only if no CSV file does, since one is often a copy of the other.
 func (f *folder) findFactors(index nameIndex) (*table.Table, error) {
 	entries, err := os.ReadDir(f.dir)
 	if err != nil {
 		return nil, err
 	}
 	entries = slices.DeleteFunc(entries, func(entry os.DirEntry) bool {
-		return entry.IsDir() || isHidden(entry.Name()) || !endsIn(entry.Name(), ".csv", ".tsv", ".xlsx", ".xls", ".ods", ".numbers")
+		return entry.IsDir() || isHidden(entry.Name()) || !endsIn(entry.Name(), ".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 	})
 	if i := slices.IndexFunc(entries, func(entry os.DirEntry) bool { return strings.EqualFold(entry.Name(), exportTable) }); i >= 0 {
 		entries = entries[i : i+1]
 	}
-	factors, source, unused := f.factors(), "", ""
+	isWorkbook := func(name string) bool { return !endsIn(name, ".csv", ".tsv") }
+	var texts, workbooks []string
 	for _, entry := range entries {
-		if !endsIn(entry.Name(), ".csv", ".tsv") {
-			unused = cmp.Or(unused, entry.Name()+" is not read; save it as CSV")
-			continue
+		if isWorkbook(entry.Name()) {
+			workbooks = append(workbooks, entry.Name())
+		} else {
+			texts = append(texts, entry.Name())
 		}
-		joined, err := f.join(index, filepath.Join(f.dir, entry.Name()))
+	}
+	factors, source, unused := f.factors(), "", ""
+	for _, name := range slices.Concat(texts, workbooks) {
+		if isWorkbook(name) && slices.Contains(texts, source) {
+			break
+		}
+		file := filepath.Join(f.dir, name)
+		labels, err := f.readLabels(index, file, nil)
+		if err != nil && isWorkbook(name) { // it may have nothing to do with the images
+			unused = err.Error() + factorsCure
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		joined, err := f.join(index, file, labels)
 		switch {
 		case err != nil:
 			return nil, err
-		case joined == nil && strings.EqualFold(entry.Name(), exportTable):
-			return nil, fmt.Errorf("no column of %s names any of its images, such as %s", entry.Name(), f.names[0])
+		case joined == nil && strings.EqualFold(name, exportTable):
+			return nil, fmt.Errorf("no column of %s names any of its images, such as %s", name, f.names[0])
 		case joined != nil && source != "":
-			return nil, fmt.Errorf("both %s and %s describe its images", source, entry.Name())
+			return nil, fmt.Errorf("both %s and %s describe its images", source, name)
 		case joined != nil:
-			factors, source = joined, entry.Name()
+			factors, source = joined, name
 		default:
-			unused = fmt.Sprintf("no column of %s names any image, such as %s", entry.Name(), f.names[0])
+			unused = fmt.Sprintf("no column of %s names any image, such as %s", name, f.names[0])
 		}
 	}
 	if source == "" && unused != "" {
@@ -212,11 +233,7 @@ func (f *folder) readLabels(index nameIndex, file string, options []table.ReadOp
 }
 
 // join returns the folder's factors with the columns of a table, or nil if it names no image.
-func (f *folder) join(index nameIndex, file string, options ...table.ReadOption) (*table.Table, error) {
-	labels, err := f.readLabels(index, file, options)
-	if err != nil {
-		return nil, err
-	}
+func (f *folder) join(index nameIndex, file string, labels *table.Table) (*table.Table, error) {
 	var matches []match
 	for _, c := range labels.Columns() {
 		if m := f.match(index, c); m.rank[1] > 0 {
@@ -249,7 +266,26 @@ func (f *folder) join(index nameIndex, file string, options ...table.ReadOption)
 			labels = labels.Rename(name, unusedName(labels, name))
 		}
 	}
+	for _, c := range labels.Columns() {
+		noteSpellings(file, c)
+	}
 	return factors.Put(labels.Columns()...), nil
+}
+
+// noteSpellings points out a label that was typed in two ways, which would make two classes.
+func noteSpellings(file string, c *table.Column) {
+	if c.Kind() != table.Text {
+		return
+	}
+	levels, _ := c.Levels()
+	spelt := map[string]string{}
+	for _, level := range levels {
+		if other, seen := spelt[strings.ToLower(level)]; seen {
+			notify(fmt.Sprintf("%s has both %q and %q; if they are one label, use the set's Derive(%q, `lower(col(%[4]q))`)", file, other, level, c.Name()))
+			return
+		}
+		spelt[strings.ToLower(level)] = level
+	}
 }
 
 // rows returns each image's row, or NaN. Images without a row, or rows without an image, may be

@@ -44,7 +44,7 @@ func NoFactors() Option { return FactorsFrom("") }
 // Files are taken from subfolders too, in natural order (2.png before 10.png), leaving out hidden
 // ones. They must be of one size, unless [Size] or [Fit] is given. Among colour images a grey one
 // becomes colour, and transparency becomes the Alpha pass. The factors are "image", "file", "folder"
-// if there are subfolders, and the columns of a CSV or TSV file in the folder that names the images.
+// if there are subfolders, and the columns of a CSV, TSV or Excel file in the folder that names the images.
 //
 // The decoded images are cached under the content of their files, so an edit always shows.
 func Open(ctx context.Context, path string, options ...Option) (*Set, error) {
@@ -69,6 +69,8 @@ func (o openSettings) open(ctx context.Context, dir string) (*Set, error) {
 	switch {
 	case err != nil:
 		return nil, errors.Unwrap(err)
+	case !info.IsDir() && endsIn(dir, ".zip"):
+		return nil, errors.New(`it is a zip; unpack it, or ask a record for what it holds with Download(ctx, "name.zip/")`)
 	case !info.IsDir():
 		return nil, errors.New("it is not a folder (img.Read reads one image)")
 	case !isStored(dir):

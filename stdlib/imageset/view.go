@@ -60,6 +60,15 @@ func (s *Set) Sort(names ...string) *Set {
 	return s.follow(func(factors *table.Table) *table.Table { return factors.Sort(names...) })
 }
 
+// Derive adds or replaces factors, worked out from the others as [table.Table.Derive] does.
+//
+//	set.Derive("material", `lower(col("Material type"))`)
+func (s *Set) Derive(name, expression string, more ...string) *Set {
+	view := s.view()
+	view.Factors = s.Factors.Derive(name, expression, more...)
+	return view
+}
+
 // follow returns the images of the rows that a verb leaves of the factors.
 func (s *Set) follow(verb func(*table.Table) *table.Table) *Set {
 	factors := s.view().Factors

@@ -42,8 +42,8 @@ func (s *source) openLabels(labels any, known []string) (targets *source, classe
 	}
 	levels, index := column.Levels()
 	if missing := slices.Index(index, -1); missing >= 0 {
-		return nil, nil, fmt.Errorf("example %d has no value in %q; leave such examples out, as with a set's Filter(%q)",
-			missing, column.Name(), "!missing("+column.Name()+")")
+		return nil, nil, fmt.Errorf("example %d has no value in %q; leave such examples out, as with a set's Filter(`!missing(col(%[2]q))`)",
+			missing, column.Name())
 	}
 	classes = levels
 	if column.Kind() == table.Text {

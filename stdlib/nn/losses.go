@@ -29,7 +29,7 @@ func AbsoluteError(output, target Tensor) Tensor { return difference(output, tar
 // examples whose greatest logit is the target's class; tied classes share the credit.
 func CrossEntropy(logits, target Tensor) Tensor {
 	if logits.Size(-1) != target.Size(-1) {
-		graph.Fail("the model has %d outputs, but there are %d classes", logits.Size(-1), target.Size(-1))
+		graph.Fail("the model has %d outputs, but there are %d classes; a ready-made model takes models.Classes(%[2]d)", logits.Size(-1), target.Size(-1))
 	}
 	needSameShape("the output is", logits, "the target is", target)
 	if logits.Size(-1) < 2 {

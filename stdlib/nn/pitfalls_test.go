@@ -173,7 +173,7 @@ func TestLinearLightIsNotTakenForPictures(t *testing.T) {
 func TestErrorsSayWhatToChange(t *testing.T) {
 	m := must(New(2, func(x Tensor) Tensor { return x.Reshape(2, -1).Dense("l", 2) }))
 	wantError(t, errorOf(m.Predict(t.Context(), [][]float64{{1, 2}})), `layer "l"`, "cannot change with the batch")
-	wantError(t, errorOf(classifier().Evaluate(t.Context(), stripes(2, 1), Labels([]string{"a", ""}))), "example 1 has no value", "!missing(")
+	wantError(t, errorOf(classifier().Evaluate(t.Context(), stripes(2, 1), Labels([]string{"a", ""}))), "example 1 has no value", `!missing(col("labels"))`)
 }
 
 func TestWeightsLeaveRoomToBeCopied(t *testing.T) {

@@ -157,7 +157,7 @@ func TestMistakesAreErrors(t *testing.T) {
 	wantError(t, errorOf(Train(ctx, linearMap(t), [][]float64{{1, 2}})), "nn.Labels or nn.Targets")
 	wantError(t, errorOf(Train(ctx, m, bad)), "only an image set has factors")
 	wantError(t, train(Labels("directoin")), `nearest is "direction"`)
-	wantError(t, train(Labels("contrast")), "2 outputs, but there are 8 classes")
+	wantError(t, train(Labels("contrast")), "2 outputs, but there are 8 classes", "models.Classes(8)")
 	wantError(t, train(Labels([]int{0, 1})), "8 examples, but 2 labels")
 	wantError(t, train(Targets("direction")), "use nn.Labels")
 	wantError(t, train(Targets("contrast")), "the output is 8 × 2, but the target is 8 × 1")
