@@ -78,9 +78,12 @@ func (r *Record) Download(ctx context.Context, name string) (path string, err er
 	return r.source.Get(ctx, name)
 }
 
-// Read downloads a file as [Record.Download] does, and reads it with [table.Read]. A folder or a
+// Read downloads a file as [Record.Download] does, and reads it with [table.Read]. A folder, a zip or a
 // pattern gives one table of all its files, as [table.ReadAll] does.
 func (r *Record) Read(ctx context.Context, name string, options ...table.ReadOption) (*table.Table, error) {
+	if strings.EqualFold(path.Ext(name), ".zip") {
+		name += "/"
+	}
 	path, err := r.Download(ctx, name)
 	if err != nil {
 		return nil, err

@@ -51,7 +51,7 @@ func TestFromADOIToATable(t *testing.T) {
 	if err != nil || !slices.Equal(contents.Col("name").Texts(), []string{"Lab.ZIP/lab/raw/s1.csv", "Lab.ZIP/lab/raw/s2.csv"}) {
 		t.Error(contents, err)
 	}
-	for name, want := range map[string][]float64{"raw": {0.5, 1.5}, "*.csv": {0.5, 1.5}, "s2.csv": {1.5}} {
+	for name, want := range map[string][]float64{"raw": {0.5, 1.5}, "*.csv": {0.5, 1.5}, "s2.csv": {1.5}, "Lab.ZIP": {0.5, 1.5}} {
 		if trials, err := record.Read(t.Context(), name); err != nil || !slices.Equal(trials.Col("rating").Floats(), want) {
 			t.Errorf("%s: %v, %v", name, trials, err)
 		}
