@@ -44,6 +44,7 @@ func countAbove(answer func([]float64, float64) float64) Verdict {
 			{adding(func(v, limit float64) float64 { return oneIf(v >= limit) }), "Nearly. A value that equals the limit is not above it."},
 			{adding(func(v, limit float64) float64 { return oneIf(v < limit) }), "This counts the values below the limit. Turn the comparison round."},
 			{adding(func(v, limit float64) float64 { return v * oneIf(v > limit) }), "This adds up the values. To count them, add 1 for each."},
+			{make([]float64, len(inputs)), "This always gives 0. Inside the loop, change the count with =, since := makes a new one that is then thrown away."},
 			{lists.Map(counts, func(n float64) float64 { return min(n, 1) }), "This never counts beyond 1. Add to the count inside the loop, and return it only after the loop."},
 		},
 		hint: "Start a count at 0.0. Loop over values, add 1 if a value is above limit, and return the count at the end.",
