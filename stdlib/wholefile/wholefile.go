@@ -52,7 +52,7 @@ func begin(path string) (*renameio.PendingFile, error) {
 	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)),
 		renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
 	if failed, ok := errors.AsType[*fs.PathError](err); ok { // the user never named the temporary file
-		failed.Op, failed.Path = "make a file in the folder", filepath.Dir(path)
+		failed.Op, failed.Path = "cannot write in the folder", filepath.Dir(path)
 	}
 	return file, err
 }
