@@ -100,6 +100,12 @@ func TestFolderBecomesSite(t *testing.T) {
 	must(t, os.WriteFile("site/index.html", []byte("my own"), 0o666))
 	sheen(t, "run good.ipynb -o site", 0)
 	wantText(t, "site/index.html", "my own")
+
+	write(t, "index.ipynb", essay)
+	sheen(t, "run index.ipynb -o other", 0)
+	if front := wantText(t, "other/index.html", `id="cell-id=opening"`); strings.Contains(front, `href="index.html"`) {
+		t.Error("the front page links to itself")
+	}
 }
 
 func TestFailureIsReportedSavedAndPassed(t *testing.T) {

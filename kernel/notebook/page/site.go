@@ -37,7 +37,10 @@ func (s Site) Add(book *notebook.Notebook, saved string, files fs.FS) error {
 	if err != nil {
 		return err
 	}
-	p := &page{files: files, home: path.Join(filepath.ToSlash(top), frontPage)}
+	p := &page{files: files}
+	if top != "." || filepath.Base(Name(saved)) != frontPage {
+		p.home = path.Join(filepath.ToSlash(top), frontPage)
+	}
 	content, err := p.render(book, saved)
 	if err != nil {
 		return err
