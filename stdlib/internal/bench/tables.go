@@ -9,7 +9,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
@@ -97,8 +96,8 @@ func (c tableCase) compare(r *run, name string, rows int) error {
 	if err != nil {
 		return err
 	}
-	ours, err := q.askOurselves(r, name)
-	if err != nil {
+	var ours tableAnswer
+	if err := askSelf(&run{ctx: r.ctx, suite: r.suite + "/" + name}, tableCaseVariable, q, &ours); err != nil {
 		return err
 	}
 	peers := []result{{Peer: "pandas", Target: 2}}
@@ -108,7 +107,7 @@ func (c tableCase) compare(r *run, name string, rows int) error {
 	for i, timed := range peers {
 		var theirs tableAnswer
 		q.Engine = []string{"c", "pyarrow"}[i]
-		if err := r.askPython(tablesScript, q, &theirs); err != nil {
+		if err := r.ask(append(alone(), "python3"), tablesScript, q, &theirs); err != nil {
 			return err
 		}
 		if !ours.agrees(theirs) {
@@ -135,7 +134,6 @@ const benchObservers = 200
 
 var benchSurfaces = []string{"matte", "satin", "glossy", "mirror", "velvet", "translucent"}
 
-// writeRows streams the file, since a child process starts with its parent's peak memory as its own.
 func writeRows(path string, columns []string, rows int, random *rand.Rand, itemOf func(row int) int) error {
 	file, err := os.Create(path)
 	if err != nil {
@@ -181,24 +179,6 @@ func writeRows(path string, columns []string, rows int, random *rand.Rand, itemO
 		line = line[:0]
 	}
 	return errors.Join(w.Flush(), file.Close())
-}
-
-func (q tableQuestion) askOurselves(r *run, name string) (answer tableAnswer, err error) {
-	asked, err := json.Marshal(q)
-	if err != nil {
-		return answer, err
-	}
-	self, err := os.Executable()
-	if err != nil {
-		return answer, err
-	}
-	command := exec.CommandContext(r.ctx, self, r.suite+"/"+name)
-	command.Env, command.Stderr = append(os.Environ(), tableCaseVariable+"="+string(asked)), os.Stderr
-	output, err := command.Output()
-	if err != nil {
-		return answer, err
-	}
-	return answer, json.Unmarshal(output, &answer)
 }
 
 func (q tableQuestion) work() (func() (*table.Table, error), error) {
