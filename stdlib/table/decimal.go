@@ -2,6 +2,7 @@ package table
 
 import (
 	"math"
+	"math/big"
 	"math/bits"
 )
 
@@ -68,18 +69,46 @@ var powersOfFive = func() (powers [28]uint64) {
 	return powers
 }()
 
+func twoTo(exponent int) float64 { return math.Float64frombits(uint64(1023+exponent) << 52) }
+
 // shiftPoint returns digits / 10^decimals, correctly rounded. It divides by the power of five, since
 // dividing by the power of two is exact.
 func shiftPoint(digits uint64, decimals int) float64 {
-	twoTo := func(exponent int) float64 { return math.Float64frombits(uint64(1023+exponent) << 52) }
-	divisor := powersOfFive[decimals]
-	if digits|divisor < largestExact {
-		return float64(int64(digits)) / float64(int64(divisor)) * twoTo(-decimals)
+	if digits|powersOfFive[decimals] < largestExact {
+		return shiftShort(digits, decimals)
+	}
+	return shiftLong(digits, decimals)
+}
+
+// shiftShort needs both the digits and the power of five to be exact as floats.
+func shiftShort(digits uint64, decimals int) float64 {
+	return float64(int64(digits)) / float64(int64(powersOfFive[decimals])) * twoTo(-decimals)
+}
+
+// reciprocals are the first 64 bits of one over each power of five, the point being after so many.
+var reciprocals = func() (r [len(powersOfFive)]struct {
+	bits  uint64
+	point int
+}) {
+	for i, power := range powersOfFive {
+		r[i].point = 63 + bits.Len64(power-1)
+		scaled := new(big.Int).Lsh(big.NewInt(1), uint(r[i].point))
+		r[i].bits = scaled.Div(scaled, new(big.Int).SetUint64(power)).Uint64()
+	}
+	return r
+}()
+
+func shiftLong(digits uint64, decimals int) float64 {
+	up, reciprocal := bits.LeadingZeros64(digits|1)&63, &reciprocals[decimals]
+	digits <<= up
+	// The product is short by under two units, which seldom matters to the rounding.
+	product, _ := bits.Mul64(digits, reciprocal.bits)
+	if low := float64(int64(product >> 2)); low == float64(int64(product>>2+2)) {
+		return low * twoTo(66-reciprocal.point-up-decimals)
 	}
 	// The quotient gets 62 or 63 bits. Its lowest records any remainder, which settles a seeming tie.
-	up, down := bits.LeadingZeros64(digits), bits.LeadingZeros64(divisor)
-	digits <<= up
-	quotient, remainder := bits.Div64(digits>>2, digits<<62, divisor<<down)
+	down := bits.LeadingZeros64(powersOfFive[decimals])
+	quotient, remainder := bits.Div64(digits>>2, digits<<62, powersOfFive[decimals]<<down)
 	if remainder != 0 {
 		quotient |= 1
 	}

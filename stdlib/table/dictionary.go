@@ -25,6 +25,8 @@ type dictionary struct {
 	slots []uint64 // the upper half of a word's hash, then its code plus one
 	text  []byte
 	ends  []uint32 // word i is text[ends[i]:ends[i+1]]
+
+	unindexed int // how many were stored without a slot, and so cannot be found
 }
 
 func (d *dictionary) size() int { return max(0, len(d.ends)-1) }
@@ -42,9 +44,11 @@ func (d *dictionary) word(code uint32) string {
 
 func (d *dictionary) words() []string {
 	words := allocate[string](d.size())
-	for code := range words {
-		words[code] = d.word(uint32(code))
-	}
+	parallel.Spans(len(words), grain, func(from, to int) {
+		for code := from; code < to; code++ {
+			words[code] = d.word(uint32(code))
+		}
+	})
 	return words
 }
 
@@ -60,8 +64,7 @@ func (d *dictionary) reserve(words int) {
 	if len(d.ends) == 0 {
 		d.ends = []uint32{0}
 	}
-	d.ends = withRoom(d.ends, words+1)
-	if size := slotsFor(words); size > len(d.slots) {
+	if size := slotsFor(words - d.unindexed); size > len(d.slots) {
 		old := d.slots
 		d.slots = allocate[uint64](size)
 		for _, slot := range old {
@@ -121,7 +124,8 @@ func (d *dictionary) search(words []string, codes []int32, add bool) {
 			slot := slots[at]
 			if slot == 0 {
 				if add {
-					codes[i] = d.insert(word, hashes[i], at)
+					codes[i] = d.store(word)
+					slots[at] = hashes[i] | uint64(codes[i]+1)
 				}
 				break
 			}
@@ -133,13 +137,15 @@ func (d *dictionary) search(words []string, codes []int32, add bool) {
 	}
 }
 
-func (d *dictionary) insert(word string, hash uint64, slot int) int32 {
+func (d *dictionary) store(word string) int32 {
 	if len(d.text)+len(word) > math.MaxUint32 {
 		fail("a column holds at most 4 GiB of distinct text")
 	}
-	d.text = append(withRoom(d.text, len(d.text)+len(word)), word...)
+	if len(d.text)+len(word) > cap(d.text) || len(d.ends) == cap(d.ends) {
+		d.text, d.ends = withRoom(d.text, len(d.text)+len(word)), withRoom(d.ends, max(len(d.ends)+1, 16))
+	}
+	d.text = append(d.text, word...)
 	d.ends = append(d.ends, uint32(len(d.text)))
-	d.slots[slot] = hash | uint64(d.size())
 	return int32(d.size() - 1)
 }
 

@@ -41,12 +41,15 @@ type vocabulary struct {
 }
 
 func (s *sheet) vocabularyOf(raw *rawColumn) vocabulary {
-	v := vocabulary{words: raw.words.words(), forms: make([]form, raw.words.size())}
-	raw.words = dictionary{}
+	words := raw.takeWords()
+	v := vocabulary{words: words, forms: make([]form, len(words))}
 	verbatim := slices.Contains(s.text, raw.name)
 	var changed atomic.Bool
 	parallel.Spans(len(v.words), grain/8, func(from, to int) {
 		for i := from; i < to; i++ {
+			if s.missing == nil && isPlainWord(v.words[i]) {
+				continue
+			}
 			text, guarded := cellText(v.words[i])
 			if text != v.words[i] {
 				v.words[i] = text

@@ -156,3 +156,30 @@ func TestSpreadOfManyValuesFarFromZero(t *testing.T) {
 	}
 	check(t, got.Select("flat", "late"), "flat:0 0 | late:0 0")
 }
+
+func TestIDsThatComeAgainAreOneWord(t *testing.T) {
+	const rows = 60_000
+	random := rand.New(rand.NewPCG(7, 8))
+	for name, id := range map[string]func(row int) int{
+		"never":       func(row int) int { return row },
+		"rarely":      func(row int) int { return row - random.IntN(row+1)*(random.IntN(1000)/999) },
+		"in a cycle":  func(row int) int { return row % 25_000 },
+		"for a while": func(row int) int { return row - 30_000*(row/1000/40%2)*(1-row/41_000) },
+	} {
+		text, want, distinct := []byte("id,late\n"), make([]string, rows), map[string]bool{}
+		for row := range want {
+			if row%100 != 99 {
+				want[row] = fmt.Sprint("trial", id(row))
+				distinct[want[row]] = true
+			}
+			text = fmt.Appendf(text, "%s,1\n", want[row])
+		}
+		// A late id among the numbers has the whole file parsed again.
+		for _, last := range []string{"", ",007\n"} {
+			ids := must(read(t, string(text)+last)).Head(rows).Col("id")
+			if levels, _ := ids.Levels(); !slices.Equal(ids.Texts(), want) || len(levels) != len(distinct) {
+				t.Errorf("ids that come again %s were misread, as %d levels for %d", name, len(levels), len(distinct))
+			}
+		}
+	}
+}

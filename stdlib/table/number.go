@@ -65,6 +65,18 @@ func classify(cell string) parsedCell {
 	return parsedCell{word, math.NaN()}
 }
 
+// isPlainWord is a quick test, passed by most ids, that a field is a word which needs no tidying.
+func isPlainWord(field string) bool {
+	for _, c := range []byte(field) {
+		if c-' ' > '~'-' ' {
+			return false
+		}
+	}
+	// What starts with a letter and is no word, such as "Inf" or "undefined", is short and has no digit.
+	last := len(field) - 1
+	return last > 0 && (field[0]|' ')-'a' < 26 && (field[last]-'0' <= 9 || len(field) > len("undefined") && field[last] != ' ')
+}
+
 // classify also knows the caller's missing values, and thousands separators if the decimal mark is set.
 func (s *readSettings) classify(cell string) parsedCell {
 	if slices.Contains(s.missing, cell) {
@@ -115,8 +127,16 @@ func mayBeThousands(number string) bool {
 
 // mayBeNumber spares most words the cost of an error from strconv.
 func mayBeNumber(text string) bool {
-	return text != "" && (text[0]-'0' <= 9 || strings.IndexByte("+-.,", text[0]) >= 0 || strings.HasPrefix(text, "−") ||
-		len(text) >= 3 && strings.EqualFold(text[:3], "inf"))
+	if text == "" {
+		return false
+	}
+	switch text[0] {
+	case '+', '-', '.', ',':
+		return true
+	case 'i', 'I':
+		return len(text) >= 3 && strings.EqualFold(text[:3], "inf")
+	}
+	return text[0]-'0' <= 9 || strings.HasPrefix(text, "−")
 }
 
 // parseNumber reads a number with a decimal point, or returns NaN and false.

@@ -20,9 +20,20 @@ func (s *sheet) parse(f *layout, c *chunk, most int) {
 	in := scanner{separator: f.separator}
 	in.text, c.err = f.read(c.from, c.to, &w.buffer)
 	width, regular := len(f.columns), f.isPlain()
+	if regular {
+		w.landmarks.find(in.text, f.separator)
+	}
+	w.cells = slices.Grow(w.cells[:0], min(batchCells, len(in.text))+width)
 	for c.err == nil && !in.done() && c.rows < most {
-		cells, rows := w.cells[:0], 0
-		for len(cells) < batchCells && !in.done() && c.rows+rows < most {
+		cells, rows, unusual := w.cells[:0], 0, 0
+		for ; len(cells) < batchCells && !in.done() && c.rows+rows < most; unusual++ {
+			if regular && unusual <= 8+rows/2 { // where most rows are unusual, trying is a waste
+				end := min(cap(cells), (min(most, c.lines)-c.rows)*width)
+				if filled := in.scanRows(cells[len(cells):end], width, &w.landmarks); filled > 0 {
+					cells, rows = cells[:len(cells)+filled], rows+filled/width
+					continue
+				}
+			}
 			start, first := in.at, len(cells)
 			cells, c.err = in.scan(cells)
 			if c.err == nil && in.isBlank(cells[first:]) {
@@ -84,7 +95,18 @@ func (s *sheet) storeNumbers(c *rawColumn, b *batch, column int, marks *decimalM
 	numbers := c.numbers[b.slot:][:b.rows]
 	// A form is settled if its mark is known to be the decimal one.
 	settled := [forms]bool{whole: true, withPoint: marks.point.certain && s.decimal != ',', withComma: marks.comma.certain && s.decimal != '.'}
-	for row := range numbers {
+	for row := 0; row < len(numbers); row++ {
+		if s.missing == nil {
+			var mark byte
+			if settled[withPoint] {
+				mark = '.'
+			} else if settled[withComma] {
+				mark = ','
+			}
+			if row = b.plainRun(numbers, row, column, mark); row == len(numbers) {
+				break
+			}
+		}
 		cell := b.cell(row, column)
 		value, ok := plainNumber(cell)
 		if !ok || !settled[value.form] || s.missing != nil && slices.Contains(s.missing, cell) {
@@ -107,24 +129,27 @@ func (s *sheet) storeNumbers(c *rawColumn, b *batch, column int, marks *decimalM
 func (c *rawColumn) storeWords(b *batch, column int, w *workspace) {
 	const few = 256
 	codes := c.codes[b.slot:][:b.rows]
-	w.words = slices.Grow(w.words[:0], b.rows)[:b.rows]
-	for row := range w.words {
-		w.words[row] = b.cell(row, column)
-	}
 	share := func(words []string, codes []int32) {
 		c.mutex.Lock()
 		defer c.mutex.Unlock()
-		c.words.add(words, codes)
+		c.addWords(words, codes)
 		c.varied.Store(c.words.size() > 4*few)
 	}
 	if b.rows < few || c.varied.Load() {
+		w.words = slices.Grow(w.words[:0], b.rows)[:b.rows]
+		for row := range w.words {
+			w.words[row] = b.cell(row, column)
+		}
 		share(w.words, codes)
 	} else {
+		w.words = w.short.list(w.words[:0], b, column, codes)
+		w.codes = slices.Grow(w.codes[:0], len(w.words))[:len(w.words)]
 		w.local.reset()
-		w.local.add(w.words, codes)
+		w.local.add(w.words, w.codes)
 		shared := make([]int32, w.local.size())
 		share(w.local.words(), shared)
-		gatherInto(codes, shared, codes, absent)
+		gatherInto(w.codes, shared, w.codes, absent)
+		gatherInto(codes, w.codes, codes, absent)
 	}
 	clear(w.words) // they would keep the file's text alive
 }

@@ -29,9 +29,11 @@ type rawColumn struct {
 	numbers []float64
 	codes   []int32
 
-	mutex  sync.Mutex
-	words  dictionary
-	varied atomic.Bool // it has too many words for a chunk to gain by listing its own first
+	mutex   sync.Mutex
+	words   dictionary
+	offered int         // how many words the dictionary has been given, new or not
+	filter  wordFilter  // nil unless nearly all are new
+	varied  atomic.Bool // it has too many words for a chunk to gain by listing its own first
 }
 
 func (c *rawColumn) isNumeric() bool { return c.heading.numbers && !c.others && !c.text }

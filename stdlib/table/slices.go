@@ -2,23 +2,15 @@ package table
 
 import (
 	"context"
-	"unsafe"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/pages"
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
 )
 
 // grain is the number of rows that are worth handing to another core.
 const grain = 1 << 16
 
-// allocate is make for a slice that may be large. Touching fresh memory a small page at a time
-// would take longer than most verbs do.
-func allocate[T any](n int) []T {
-	values := make([]T, n)
-	if size := n * int(unsafe.Sizeof(*new(T))); size >= 2<<20 {
-		preferHugePages(unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), size))
-	}
-	return values
-}
+func allocate[T any](n int) []T { return pages.Make[T](n) }
 
 func mapSlice[From, To any](values []From, f func(From) To) []To {
 	mapped := allocate[To](len(values))

@@ -92,10 +92,13 @@ func (s source) read(from, to int, buffer *[]byte) (string, error) {
 
 // A workspace is what one core needs to work on a chunk.
 type workspace struct {
-	buffer []byte
-	cells  []span
-	words  []string
-	local  dictionary
+	buffer    []byte
+	landmarks landmarks
+	cells     []span
+	words     []string
+	codes     []int32
+	short     shortWords
+	local     dictionary
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}

@@ -139,6 +139,16 @@ func widenBlocks(dst []float64, src []float32) (done int) {
 	return done
 }
 
+func whereBlocks(dst []uint64, text []byte, wanted byte) (done int) {
+	if done = whole(len(dst), 4); done > 0 {
+		whereAVX2(dst, text, wanted)
+	}
+	return done
+}
+
+//go:noescape
+func whereAVX2(dst []uint64, text []byte, wanted byte)
+
 //go:noescape
 func mixAVX2(dst, weights []float32, rows [][]float32)
 

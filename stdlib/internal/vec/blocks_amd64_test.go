@@ -72,6 +72,25 @@ func TestAssemblyMatchesPlainGo(t *testing.T) {
 	}
 }
 
+func TestWhereFindsEveryByte(t *testing.T) {
+	defer func(was bool) { accelerated = was }(accelerated)
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, accelerated = range []bool{false, accelerated} {
+		for length := range 700 {
+			text, wanted := make([]byte, length), byte(random.Uint32())
+			got, want := slices.Repeat([]uint64{7}, length/64+2), make([]uint64, length/64+2)
+			for i := range text {
+				if text[i] = wanted ^ []byte{0, 1, 0x80, 0x7f, 0xff}[random.IntN(5)]; text[i] == wanted {
+					want[i/64] |= 1 << (i % 64)
+				}
+			}
+			if Where(got, text, wanted); !slices.Equal(got, want) {
+				t.Fatalf("%x in %x: got %x, want %x", wanted, text, got, want)
+			}
+		}
+	}
+}
+
 func TestFromBytesDividesExactly(t *testing.T) {
 	bytes, values := make([]byte, 256+8+3), make([]float32, 256+8+3)
 	for i := range bytes {

@@ -19,6 +19,7 @@ func saturationBlocks(_, _ []float32) int                  { return 0 }
 func sobelBlocks(_, _, _, _, _, _ []float64) int           { return 0 }
 func divideBlocks(_, _ []float64) int                      { return 0 }
 func widenBlocks(_ []float64, _ []float32) int             { return 0 }
+func whereBlocks(_ []uint64, _ []byte, _ byte) int         { return 0 }
 func sumBlocks(_ []float32) (int, float64)                 { return 0, 0 }
 
 func powersBlocks(_ []float32, _ float64) (done int, squares, cubes, fourths float64) { return }

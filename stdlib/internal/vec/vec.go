@@ -1,4 +1,4 @@
-// Package vec holds a few loops over slices of floats, in AVX2 where the processor has it.
+// Package vec holds a few loops over slices of floats or bytes, in AVX2 where the processor has it.
 //
 // The length of dst is the amount of work, and every source must be at least as long. dst may be
 // a source of its own length, but must not overlap one in any other way. Apart from [Sum] and [Powers],

@@ -41,6 +41,7 @@ func main() {
 	sobel()
 	divide()
 	widen()
+	where()
 	if err := os.WriteFile("blocks_amd64.s", out.Bytes(), 0o666); err != nil {
 		log.Fatal(err)
 	}
@@ -306,4 +307,15 @@ func widen() {
 	begin("widen", "dst", 48, 8)
 	emit("MOVQ src_base+24(FP), SI")
 	reduce(func(count int) { each(count, "VCVTPS2PD (SI), Y#; ADDQ $16, SI") })
+}
+
+func where() {
+	begin("where", "dst", 49, 8)
+	emit("MOVQ text_base+24(FP), SI; MOVBLZX wanted+48(FP), DX; VMOVD DX, X7; VPBROADCASTB X7, Y7")
+	loop(1, func() {
+		for half := range 8 {
+			emit("VPCMPEQB %d(SI)(AX*8), Y7, Y0; VPMOVMSKB Y0, DX; MOVL DX, %d(DI)(AX*1)", half*vectorBytes, 4*half)
+		}
+	})
+	emit("VZEROUPPER; RET")
 }

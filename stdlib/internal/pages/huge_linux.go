@@ -1,7 +1,7 @@
-package table
+package pages
 
 import "golang.org/x/sys/unix"
 
-func preferHugePages(memory []byte) {
+func preferHuge(memory []byte) {
 	_ = unix.Madvise(memory, unix.MADV_HUGEPAGE) // it is only advice
 }
