@@ -42,6 +42,15 @@ func (v *Value) Floats() []float64 {
 	return v.real.Floats()
 }
 
+// SharedFloats is [Value.Floats] without the copy where it can be, for libraries. Nothing may write
+// to it, and it may keep the whole of its variable in memory.
+func (v *Value) SharedFloats() []float64 {
+	if values := v.real.InPlace(); values != nil && v.kind == Numeric && !v.IsComplex() {
+		return values
+	}
+	return v.Floats()
+}
+
 // Float returns a single number.
 func (v *Value) Float() float64 {
 	if v.Len() != 1 {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/sheen-lab/sheen/stdlib/internal/packed"
+	"github.com/sheen-lab/sheen/stdlib/internal/pages"
 	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 )
 
@@ -93,7 +94,7 @@ func (s *source) read(offset, length int64) ([]byte, error) {
 	if _, err := s.budget.Spend(1, int(length)); err != nil {
 		return nil, err
 	}
-	content := make([]byte, length)
+	content := pages.Make[byte](int(length))
 	if n, err := s.file.ReadAt(content, offset); n < len(content) {
 		return nil, err
 	}

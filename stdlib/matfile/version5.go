@@ -7,6 +7,7 @@ import (
 	"errors"
 
 	"github.com/sheen-lab/sheen/stdlib/internal/packed"
+	"github.com/sheen-lab/sheen/stdlib/internal/pages"
 	"github.com/sheen-lab/sheen/stdlib/internal/parallel"
 )
 
@@ -206,7 +207,7 @@ func (s *source) readVariable(v *variable, e elements) (value *Value, err error)
 			if err != nil {
 				return nil, err
 			}
-			whole := make([]byte, length)
+			whole := pages.Make[byte](length)
 			copy(whole, tag)
 			return whole, nil
 		})

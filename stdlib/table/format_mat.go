@@ -21,9 +21,10 @@ import (
 //     column named after the array numbers the elements.
 //   - A cell array is read like a matrix, and a first row of text above numbers names its columns.
 //     Cells that hold structs or vectors are read like a struct array.
-func FromMAT(values ...*matfile.Value) *Table {
+func FromMAT(values ...*matfile.Value) *Table { return new(matWalk).table(values...) }
+
+func (w *matWalk) table(values ...*matfile.Value) *Table {
 	var pieces []piece
-	walk := matWalk{}
 	for _, v := range values {
 		if v == nil {
 			fail("FromMAT needs values, not nil")
@@ -33,7 +34,7 @@ func FromMAT(values ...*matfile.Value) *Table {
 		if before, _, found := strings.Cut(strings.ReplaceAll(name, "{", "("), "("); found && !strings.HasSuffix(before, " ") {
 			name = before
 		}
-		pieces = append(pieces, walk.pieces(v, cmp.Or(name, "value"))...)
+		pieces = append(pieces, w.pieces(v, cmp.Or(name, "value"))...)
 	}
 	return assemble(pieces)
 }
@@ -43,7 +44,7 @@ func readMAT(path string, members []string) (*Table, error) {
 	if err != nil {
 		return nil, err
 	} else if members == nil {
-		return FromMAT(file), nil
+		return (&matWalk{wholeFile: true}).table(file), nil
 	}
 	values := make([]*matfile.Value, len(members))
 	for i, member := range members {
@@ -55,7 +56,10 @@ func readMAT(path string, members []string) (*Table, error) {
 }
 
 // A matWalk counts the values that it visits, since objects can share one any number of times.
-type matWalk struct{ visited int }
+type matWalk struct {
+	visited   int
+	wholeFile bool // so columns that share its memory keep nothing alive in vain
+}
 
 func (w *matWalk) pieces(v *matfile.Value, name string) []piece {
 	const mostVisits = 10_000_000
@@ -85,7 +89,7 @@ func (w *matWalk) pieces(v *matfile.Value, name string) []piece {
 		return w.cells(v, name, shape)
 	}
 	var pieces []piece
-	for _, whole := range matColumns(v, name) {
+	for _, whole := range w.columns(v, name) {
 		if len(shape) < 2 {
 			pieces = append(pieces, single(whole, v.Path()))
 			continue
@@ -102,8 +106,8 @@ func (w *matWalk) pieces(v *matfile.Value, name string) []piece {
 	return pieces
 }
 
-// matColumns returns all the elements of an array as one column, or as two if they are complex.
-func matColumns(v *matfile.Value, name string) []*Column {
+// columns returns all the elements of an array as one column, or as two if they are complex.
+func (w *matWalk) columns(v *matfile.Value, name string) []*Column {
 	switch {
 	case v.Kind() == matfile.Strings:
 		return []*Column{Texts(name, v.Texts()...)}
@@ -114,7 +118,11 @@ func matColumns(v *matfile.Value, name string) []*Column {
 			Numbers(name+"_imag", mapSlice(values, func(z complex128) float64 { return imag(z) })...),
 		}
 	}
-	c := &Column{name: name, kind: matKind(v), numbers: v.Floats()}
+	floats := v.Floats
+	if w.wholeFile {
+		floats = v.SharedFloats
+	}
+	c := &Column{name: name, kind: matKind(v), numbers: floats()}
 	if isID(v, c.numbers) {
 		c = Texts(name, v.Texts()...)
 	}

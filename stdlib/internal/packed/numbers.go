@@ -6,6 +6,9 @@ import (
 	"encoding/binary"
 	"math"
 	"strconv"
+	"unsafe"
+
+	"github.com/sheen-lab/sheen/stdlib/internal/pages"
 )
 
 // Kinds of number, by NumPy's letters.
@@ -91,7 +94,7 @@ func (n Numbers) At(i int) float64 {
 
 // Floats returns all the values.
 func (n Numbers) Floats() []float64 {
-	values := make([]float64, n.Len())
+	values := pages.Make[float64](n.Len())
 	switch little := binary.LittleEndian; n.Type {
 	case Float64:
 		for i := range values {
@@ -115,6 +118,15 @@ func (n Numbers) Floats() []float64 {
 		}
 	}
 	return values
+}
+
+// InPlace returns the values without a copy, or nil if they are not stored as this machine's float64 is.
+func (n Numbers) InPlace() []float64 {
+	start, littleEndian := unsafe.Pointer(unsafe.SliceData(n.Bytes)), binary.NativeEndian.Uint16([]byte{1, 0}) == 1
+	if n.Type != Float64 || n.Len() == 0 || uintptr(start)%8 != 0 || !littleEndian {
+		return nil
+	}
+	return unsafe.Slice((*float64)(start), n.Len())
 }
 
 // Digits writes out every value if some are integers that a float64 may round, and is otherwise nil.

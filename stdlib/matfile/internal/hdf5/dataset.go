@@ -1,6 +1,10 @@
 package hdf5
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/sheen-lab/sheen/stdlib/internal/pages"
+)
 
 // Layouts of a dataset.
 const (
@@ -67,5 +71,5 @@ func (o *Object) filled(count, size int) []byte {
 			return bytes.Repeat(c.bytes(size), count)
 		}
 	}
-	return make([]byte, count*size)
+	return pages.Make[byte](count * size)
 }
