@@ -161,8 +161,8 @@ func (e *emitter) standIn(literal string, signature *types.Signature) string {
 	late := LateKey(literal)
 	body := e.guardedForwarding(literal, "_"+literal+late, late, signature, e.program.definitions[late].prompt)
 	key := source.Key("literal", literal, e.TypeText(signature))
-	e.program.define(key, "func _literal"+key+e.printer(nil).Signature(signature, true)+body, "", nil)
-	return "_literal" + key
+	e.program.define(key, "func "+source.StandIn+key+e.printer(nil).Signature(signature, true)+body, "", nil)
+	return source.StandIn + key
 }
 
 // guardedForwarding returns a body that calls a slot or, if it may and that is current, a late form.

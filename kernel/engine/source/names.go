@@ -14,6 +14,10 @@ import (
 // Mark is the letter that every name of the engine's making holds. Cells cannot use it in names.
 const Mark = "ǂ"
 
+// StandIn begins the name of a function that takes the place of a literal. Loops know its value by
+// its address, so a process has only one of each.
+const StandIn = "_literal"
+
 // Shadow ends the name of a declaration that hides a predeclared name, a type or a function
 // which earlier code goes on using.
 const Shadow = Mark + "u"

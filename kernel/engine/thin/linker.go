@@ -19,8 +19,8 @@ const testedToolchain = "go1.26.8"
 type Linker struct {
 	archive func(path string) string
 	runtime runtimeHooks
-	// known holds the types and method tables that objects have brought, by their dynamic names. Go
-	// tells these apart by address, so each may exist only once.
+	// known holds the types, method tables and stand-ins that objects have brought, by their dynamic names.
+	// These are told apart by address, so each may exist only once.
 	known map[string]uintptr
 	// unshared names the types in known that the dynamic linker has not been told of.
 	unshared []string

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sheen-lab/sheen/kernel/engine/goobj"
+	"github.com/sheen-lab/sheen/kernel/engine/source"
 )
 
 // A unit is one object on its way into the process.
@@ -47,8 +48,11 @@ type reloc struct {
 
 func (n *node) is(anyOf goobj.Flag) bool { return n.flags&anyOf != 0 }
 
-// unique reports whether a second copy of the symbol would change what programs do.
-func (n *node) unique() bool { return n.is(goobj.Type|goobj.Itab) && !n.is(goobj.Local) }
+// unique reports whether a second copy of the symbol would change what programs do, or how fast.
+func (n *node) unique() bool {
+	standIn := strings.HasPrefix(n.name, "main."+source.StandIn+source.Mark) && strings.HasSuffix(n.name, "·f")
+	return (n.is(goobj.Type|goobj.Itab) || standIn) && !n.is(goobj.Local)
+}
 
 // isType and isItab go by name, since a mere reference has no flags.
 func (n *node) isType() bool {
