@@ -82,7 +82,8 @@ func (b *bundle) add(t *testing.T, name string, result order.Result) {
 	for path, content := range map[string][]byte{name + "/main.go": []byte(text), "go.mod": result.GoMod, "go.sum": result.GoSum} {
 		check(t, os.WriteFile(filepath.Join(b.dir, path), content, 0o600))
 	}
-	if name != "var_func_var" { // in its second cell, show would print a function
+	// Vet objects to what these two mean to do: show a function, and make pointers of calls' results.
+	if name != "var_func_var" && name != "unsafe_pointer_from_call" {
 		b.vetted = append(b.vetted, "./"+name)
 	}
 	b.imports += fmt.Sprintf("import %s \"test-notebook/%[1]s\"\n", name)
