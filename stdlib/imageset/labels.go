@@ -18,6 +18,7 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -278,13 +279,8 @@ func noteSpellings(file string, c *table.Column) {
 		return
 	}
 	levels, _ := c.Levels()
-	spelt := map[string]string{}
-	for _, level := range levels {
-		if other, seen := spelt[strings.ToLower(level)]; seen {
-			notify(fmt.Sprintf("%s has both %q and %q; if they are one label, use the set's Derive(%q, `lower(col(%[4]q))`)", file, other, level, c.Name()))
-			return
-		}
-		spelt[strings.ToLower(level)] = level
+	if first, second, found := spell.Twins(levels); found {
+		notify(fmt.Sprintf("%s has both %q and %q; if they are one label, use the set's Derive(%q, `lower(col(%[4]q))`)", file, first, second, c.Name()))
 	}
 }
 

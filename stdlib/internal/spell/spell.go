@@ -34,6 +34,18 @@ func Suggest(name string, known []string) string {
 	return hint + ", among " + strings.Join(quoted, ", ")
 }
 
+// Twins returns the first two of some distinct names that differ only in letter case.
+func Twins(names []string) (first, second string, found bool) {
+	spelt := map[string]string{}
+	for _, name := range names {
+		if other, seen := spelt[strings.ToLower(name)]; seen {
+			return other, name, true
+		}
+		spelt[strings.ToLower(name)] = name
+	}
+	return "", "", false
+}
+
 // editDistance is Levenshtein's distance, in bytes.
 func editDistance(a, b string) int {
 	row := make([]int, len(b)+1)

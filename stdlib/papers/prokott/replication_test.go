@@ -111,7 +111,7 @@ func TestResponsesAsPeopleSaveThem(t *testing.T) {
 	}
 	for rows, want := range map[string]string{
 		"a.png,ann,1": "fits several", "d.png,ann,1": `"d.png", which the set lacks`, "7,ann,1": `"7", which`,
-		"1,ann,shiny": "recode", "1,,1": "no observer", "1,ann,": "no row",
+		"1,ann,shiny": "recode", "1,,1": "no observer", "1,ann,": "no row", "1,Ann,1\n1,ann,0": "may be one observer",
 	} {
 		if _, err := read("image,observer,response\n" + rows + "\n"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", rows, err, want)

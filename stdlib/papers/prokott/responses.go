@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/sheen-lab/sheen/stdlib/imageset"
+	"github.com/sheen-lab/sheen/stdlib/internal/spell"
 	"github.com/sheen-lab/sheen/stdlib/table"
 )
 
@@ -42,6 +43,10 @@ func Responses(images *imageset.Set, trials *table.Table) (*table.Table, error) 
 			panic(fmt.Errorf("a response is %q; recode the responses as numbers", trials.Col("response").Text(0)))
 		case trials.DropMissing("observer").Len() < trials.Len():
 			panic(errors.New("a response has no observer"))
+		}
+		observers, _ := trials.Col("observer").Levels()
+		if first, second, found := spell.Twins(observers); found {
+			panic(fmt.Errorf(`%q and %q may be one observer; if so, use Derive("observer", "lower(observer)"), and if not, rename one`, first, second))
 		}
 		identity := images.Factors.Select(images.Factors.Matching("^(image|file)$")...).Take(rowsOf(images.Factors, trials.Col("image"))...)
 		for _, name := range identity.Names() {
