@@ -19,5 +19,5 @@ func (r *run) askPython(script string, question, answer any, environment ...stri
 	if usual := os.Getenv("PYTHONPATH"); usual != "" {
 		search += string(os.PathListSeparator) + usual
 	}
-	return r.ask(slices.Concat([]string{"env", search}, environment, []string{"python3"}), script, question, answer)
+	return r.ask(slices.Concat(alone(search), environment, []string{"python3"}), script, question, answer)
 }

@@ -107,7 +107,7 @@ func (c tableCase) compare(r *run, name string, rows int) error {
 	for i, timed := range peers {
 		var theirs tableAnswer
 		q.Engine = []string{"c", "pyarrow"}[i]
-		if err := r.ask(append(alone(), "python3"), tablesScript, q, &theirs); err != nil {
+		if err := r.askPython(tablesScript, q, &theirs); err != nil {
 			return err
 		}
 		if !ours.agrees(theirs) {
