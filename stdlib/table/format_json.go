@@ -92,14 +92,11 @@ type jsonReader struct {
 	content []byte
 }
 
-func newJSONReader(content []byte) jsonReader {
-	return jsonReader{jsontext.NewDecoder(bytes.NewBuffer(content), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)), content}
+func newJSONReader(content []byte) *jsonReader {
+	return &jsonReader{jsontext.NewDecoder(bytes.NewBuffer(content), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)), content}
 }
 
-func (r jsonReader) check(err error) {
-	if err == nil {
-		return
-	}
+func (r *jsonReader) reject(err error) {
 	offset := r.InputOffset()
 	if cause, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		offset, err = cause.ByteOffset, cause.Err
@@ -108,21 +105,24 @@ func (r jsonReader) check(err error) {
 }
 
 // value returns the next value as it is written.
-func (r jsonReader) value() jsontext.Value {
+func (r *jsonReader) value() jsontext.Value {
 	value, err := r.ReadValue()
-	r.check(err)
+	if err != nil {
+		r.reject(err)
+	}
 	end := int(r.InputOffset())
 	return r.content[end-len(value) : end] // the decoder's own lasts only until the next call
 }
 
 // bracket passes the start or end of a list or object.
-func (r jsonReader) bracket() {
-	_, err := r.ReadToken()
-	r.check(err)
+func (r *jsonReader) bracket() {
+	if _, err := r.ReadToken(); err != nil {
+		r.reject(err)
+	}
 }
 
 // more reports whether the list or object goes on, and otherwise passes its end.
-func (r jsonReader) more() bool {
+func (r *jsonReader) more() bool {
 	if kind := r.PeekKind(); kind != ']' && kind != '}' {
 		return true
 	}
@@ -130,7 +130,7 @@ func (r jsonReader) more() bool {
 	return false
 }
 
-func (r jsonReader) atEnd() bool { return int(r.InputOffset()) == len(r.content) }
+func (r *jsonReader) atEnd() bool { return int(r.InputOffset()) == len(r.content) }
 
 func unquoted(quoted []byte) []byte {
 	if bytes.IndexByte(quoted, '\\') < 0 {

@@ -27,6 +27,10 @@ func (c *jsonColumn) add(value jsontext.Value) {
 	case 't', 'f':
 		c.addNumber(Bool, truth(kind == 't'))
 	case '0':
+		if plain, ok := plainNumber(string(value)); ok {
+			c.addNumber(Number, plain.number)
+			return
+		}
 		number, _ := strconv.ParseFloat(string(value), 64) // too large a number is infinite
 		if math.Abs(number) >= packed.MaxExact && !bytes.ContainsAny(value, ".eE") {
 			c.addText(string(value))
@@ -56,13 +60,13 @@ func newJSONRows(name string) *jsonRows {
 	return &jsonRows{name: name, byName: map[string]*jsonColumn{}, last: &jsonColumn{}}
 }
 
-func (rows *jsonRows) addList(r jsonReader) {
+func (rows *jsonRows) addList(r *jsonReader) {
 	for r.bracket(); r.more(); {
 		rows.add(r)
 	}
 }
 
-func (rows *jsonRows) add(r jsonReader) {
+func (rows *jsonRows) add(r *jsonReader) {
 	switch r.PeekKind() {
 	case '{':
 		rows.addFields(r, 0, 0)
@@ -84,7 +88,7 @@ func (rows *jsonRows) add(r jsonReader) {
 }
 
 // addFields names the fields of a nested object as in "response.Q0", of which path has the start.
-func (rows *jsonRows) addFields(r jsonReader, start, depth int) {
+func (rows *jsonRows) addFields(r *jsonReader, start, depth int) {
 	if r.PeekKind() != '{' {
 		value := r.value()
 		fail("a list of records also has %s", spell.Clip(string(value)))
