@@ -159,9 +159,8 @@ func TestWrongAndExcessiveReportsAreRefused(t *testing.T) {
 	if responses := must(s.Responses()); responses.Len() > 0 {
 		t.Error(responses)
 	}
-	limited := newSite("", nil, nil, nil)
 	for what, name := range map[string]func(int) string{"answers": func(int) string { return "one" }, "observers": keyOf} {
-		admitted := 0
+		limited, admitted := newSite("", nil, nil, nil), 0
 		for i := range 10_000 {
 			admitted += int(number(limited.admit(name(i))))
 		}
