@@ -122,11 +122,19 @@ installed() {
 		JUPYTER_CONFIG_DIR="$work/jupyter/config" IPYTHONDIR="$work/ipython" "$@"
 }
 
-# The kernels for arm64 run under emulation, with the networks that use them.
-step_neon() {
+on_arm64() {
 	debian_packages qemu-aarch64 qemu-user
-	GOARCH=arm64 go test -exec qemu-aarch64 -timeout 15m ./stdlib/nn/internal/... ./stdlib/internal/{simd,team,conv}/...
-	GOARCH=arm64 go test -exec qemu-aarch64 -timeout 15m -run PyTorch ./stdlib/models
+	GOARCH=arm64 go test -exec qemu-aarch64 -timeout 15m "$@"
+}
+
+step_neon() {
+	on_arm64 ./stdlib/nn/internal/vm/... ./stdlib/internal/{simd,team}/...
+}
+
+# These take minutes under emulation.
+step_neon_networks() {
+	on_arm64 ./stdlib/nn/internal/{cpu,graph} ./stdlib/internal/conv/...
+	on_arm64 -run PyTorch ./stdlib/models
 }
 
 # on_double runs a command on the test double of NVIDIA's driver and libraries, which is no GPU.
