@@ -65,11 +65,13 @@ debian_packages() {
 	fi
 }
 
+# golangci-lint finds cached results by a package's content, but they hold the paths of the checkout
+# that made them. So each checkout has a cache of its own.
 step_lint() {
 	local tags=browser,distribution,hub,slurm,toolkit,cu target=$cuda/targets/x86_64-linux
 	export CPATH=$target/include LIBRARY_PATH=$target/lib/stubs
 	go vet -tags $tags ./...
-	"$peers/bin/golangci-lint" run --build-tags $tags ./...
+	GOLANGCI_LINT_CACHE=$cache/lint-$(pwd -P | sha256sum | cut -c1-12) "$peers/bin/golangci-lint" run --build-tags $tags ./...
 	unset CPATH LIBRARY_PATH
 }
 
