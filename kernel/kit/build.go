@@ -50,6 +50,9 @@ func Build(ctx context.Context, moduleDir, dir string, progress Progress) (Kit, 
 	if err != nil {
 		return Kit{}, err
 	}
+	if err := fetchModuleGraph(ctx, moduleDir); err != nil {
+		return Kit{}, err
+	}
 	compiled := 0
 	tick := func(string) {
 		compiled++
@@ -143,6 +146,18 @@ func boundPackages(ctx context.Context, moduleDir string) (bound []string, total
 		}
 	}
 	return bound, len(all), err
+}
+
+// fetchModuleGraph gets the go.mod files of modules that sheen requires but does not build. The go
+// command reads them all once a lab's module is added, and by then there may be no network.
+func fetchModuleGraph(ctx context.Context, moduleDir string) error {
+	var complaint strings.Builder
+	command := Go(ctx, moduleDir, "mod", "graph")
+	command.Stderr = &complaint
+	if err := command.Run(); err != nil {
+		return fmt.Errorf("go mod graph: %w: %s", err, strings.TrimSpace(complaint.String()))
+	}
+	return nil
 }
 
 func buildFlags(mode string) []string {
