@@ -112,17 +112,28 @@ func TestCancelledJobsGoOnToTheSameBits(t *testing.T) {
 	_, err := s.Model(0)
 	wantError(t, err, "job 0 is stopped")
 	wantError(t, s.Wait(ctx), "no job has a result", "2 stopped")
-	s = must(Run(ctx, name, jobs))
+	s = must(Run(ctx, name, jobs, Local{AtOnce: 2}))
 	if from := logged(s, 0, "at step"); len(from) != 2 || from[1] <= from[0] {
 		t.Errorf("the job began at steps %v", from)
 	}
 	wantAsTrainedHere(t, must(s.Model(0)), models.CNN(sample().Shape(), smallModel()...), smallTraining(steps)...)
 }
 
+func TestTheLastJobGetsTheIdleCores(t *testing.T) {
+	t.Setenv("SHEEN_DEVICE", "cpu")
+	ctx, name := inTime(t, "last")
+	s := must(Start(ctx, name, endless().And(small(2)), Local{Cores: 2}))
+	training(t, s, 0, 2)
+	wantStates(t, s, "running", "done")
+	if threads, from := logged(s, 0, "with"), logged(s, 0, "at step"); !slices.Equal(threads, []int{1, 2}) || from[1] <= from[0] {
+		t.Errorf("the job had %v threads, from the steps %v", threads, from)
+	}
+}
+
 func TestFailuresLeaveTheOthers(t *testing.T) {
 	ctx, name := inTime(t, "failures")
 	jobs := endless().And(small(3), small(50).With("rate", 1e30, nn.Rate(1e30)), small(3).With("only", "nothing", nn.Only("nothing")))
-	s := must(Start(ctx, name, jobs))
+	s := must(Start(ctx, name, jobs, Local{AtOnce: 2}))
 	check(training(t, s, 0, 1).Kill())
 	check(s.Wait(ctx))
 	wantStates(t, s, "failed", "done", "diverged", "failed")

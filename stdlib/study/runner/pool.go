@@ -54,6 +54,7 @@ type pool struct {
 	gauge   gauge
 	queue   store.Queue
 	seen    os.FileInfo // the queue's file when it was read
+	changed time.Time   // when a job last came or went
 	running map[store.Key]*child
 	exits   chan *child
 }
@@ -65,6 +66,9 @@ type child struct {
 	withdrawn bool
 	exit      error
 }
+
+// withdraw tells the job to save its work and leave.
+func (c *child) withdraw() { c.withdrawn, _ = true, c.leash.Close() }
 
 func runPool(folder store.Folder) error {
 	leave, err := folder.PoolLock().Take(context.Background())
@@ -87,6 +91,7 @@ func runPool(folder store.Folder) error {
 			}
 			release()
 		}
+		p.widen()
 		exited = p.awaitExits(200 * time.Millisecond)
 	}
 }
@@ -125,10 +130,11 @@ func (p *pool) follow(exited []*child) (err error) {
 		}
 	}
 	p.seen, _ = os.Stat(p.folder.QueuePath()) // without it the queue is read again
+	p.changed = time.Now()
 	var taken []share
 	for key, c := range p.running {
 		if taken = append(taken, c.share); !slices.Contains(p.queue.Local, key) {
-			c.withdrawn, _ = true, c.leash.Close()
+			c.withdraw()
 		}
 	}
 	waiting := slices.DeleteFunc(slices.Clone(p.queue.Local), func(key store.Key) bool { return p.running[key] != nil })
