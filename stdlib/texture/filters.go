@@ -37,19 +37,27 @@ func (l level) image(memory *fft.Memory) fft.Plane {
 	return memory.Plane(height, width)
 }
 
+const quarterTurnPerOctave = math.Pi / 2 / math.Ln2
+
 // high and low cross over in the octave below 1, and their squares add to 1.
 func high(r float64) float64 {
-	if r <= 0.5 {
+	switch {
+	case r <= 0.5:
 		return 0
+	case r >= 1:
+		return 1
 	}
-	return math.Cos(math.Pi / 2 * math.Log2(min(r, 1)))
+	return math.Cos(quarterTurnPerOctave * math.Log(r))
 }
 
 func low(r float64) float64 {
-	if r >= 1 {
+	switch {
+	case r <= 0.5:
+		return 1
+	case r >= 1:
 		return 0
 	}
-	return -math.Sin(math.Pi / 2 * math.Log2(max(r, 0.5)))
+	return -math.Sin(quarterTurnPerOctave * math.Log(r))
 }
 
 // A ring names a radial filter. Each applies to the image's own spectrum, since the low-pass
@@ -71,7 +79,8 @@ type radialFilter struct {
 }
 
 func (f radialFilter) At(across, down int) float64 {
-	r := math.Hypot(f.frequency(across, down))
+	x, y := f.frequency(across, down)
+	r := math.Sqrt(x*x + y*y)
 	switch f.ring {
 	case highRing:
 		return high(r)
