@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/sheen-lab/sheen/stdlib/internal/conv"
+	"github.com/sheen-lab/sheen/stdlib/internal/pages"
 )
 
 // Float is what a matrix holds.
@@ -85,10 +86,8 @@ func (m Matrix[T]) Release() {
 
 // Aligned returns zeros that start on a cache line.
 func Aligned[T Float](n int) []T {
-	values := make([]T, n+lineBytes/sizeOf[T]())
-	start := unsafe.Pointer(&values[0])
-	preferHugePages(unsafe.Slice((*byte)(start), n*sizeOf[T]()))
-	return values[int(-uintptr(start)%lineBytes)/sizeOf[T]():][:n]
+	values := pages.Make[T](n + lineBytes/sizeOf[T]())
+	return values[int(-uintptr(unsafe.Pointer(&values[0]))%lineBytes)/sizeOf[T]():][:n]
 }
 
 // Row returns row i, without its padding.

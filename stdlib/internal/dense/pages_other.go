@@ -1,5 +1,0 @@
-//go:build !linux
-
-package dense
-
-func preferHugePages([]byte) {}
