@@ -113,7 +113,7 @@ func install(ctx context.Context, target setup.Target, fetchCUDA bool) error {
 		}
 		steps.report("Building the sheen command", 0, 0)
 		compile := kit.Go(ctx, checkout, "build", "-buildvcs=false", "-ldflags=-s -w", "-o", build.Program(), "./kernel/cmd/sheen")
-		if _, err := output(compile); err != nil {
+		if _, err := kit.Output(compile); err != nil {
 			return fmt.Errorf("building sheen: %w", err)
 		}
 		steps.finish() // downloads show their own progress
@@ -123,7 +123,7 @@ func install(ctx context.Context, target setup.Target, fetchCUDA bool) error {
 		}
 		fmt.Println(finding)
 		steps.report("Running test cells", 0, 0)
-		if _, err := output(exec.CommandContext(ctx, build.Program(), "selftest")); err != nil {
+		if _, err := kit.Output(exec.CommandContext(ctx, build.Program(), "selftest")); err != nil {
 			return fmt.Errorf("the new build failed its self-test: %w", err)
 		}
 		return nil
@@ -136,22 +136,11 @@ func findSource(ctx context.Context) (string, error) {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Sum != "" {
 		query += "@" + info.Main.Version
 	}
-	dir, err := output(exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", query))
+	dir, err := kit.Output(exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", query))
 	if err != nil {
 		return "", fmt.Errorf("run this in a checkout of sheen, or as `go run %s/install@VERSION`: %w", module, err)
 	}
 	return dir, nil
-}
-
-// output returns what a command prints, or an error that includes its complaints.
-func output(command *exec.Cmd) (string, error) {
-	var complaints strings.Builder
-	command.Stderr = &complaints
-	out, err := command.Output()
-	if err != nil {
-		return "", fmt.Errorf("%w\n%s", err, strings.TrimSpace(complaints.String()))
-	}
-	return strings.TrimSuffix(string(out), "\n"), nil
 }
 
 // advise says what was installed and what is left for the user to do.

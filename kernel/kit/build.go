@@ -151,11 +151,8 @@ func boundPackages(ctx context.Context, moduleDir string) (bound []string, total
 // fetchModuleGraph gets the go.mod files of modules that sheen requires but does not build. The go
 // command reads them all once a lab's module is added, and by then there may be no network.
 func fetchModuleGraph(ctx context.Context, moduleDir string) error {
-	var complaint strings.Builder
-	command := Go(ctx, moduleDir, "mod", "graph")
-	command.Stderr = &complaint
-	if err := command.Run(); err != nil {
-		return fmt.Errorf("go mod graph: %w: %s", err, strings.TrimSpace(complaint.String()))
+	if _, err := Output(Go(ctx, moduleDir, "mod", "graph")); err != nil {
+		return fmt.Errorf("go mod graph: %w", err)
 	}
 	return nil
 }
@@ -194,12 +191,12 @@ func (k Kit) copySource(moduleDir string, packages []Listed) error {
 }
 
 func (k Kit) copyTools(ctx context.Context, moduleDir string) error {
-	output, err := Go(ctx, moduleDir, "env", "GOTOOLDIR").Output()
+	dir, err := Output(Go(ctx, moduleDir, "env", "GOTOOLDIR"))
 	if err != nil {
 		return fmt.Errorf("go env: %w", err)
 	}
 	for _, tool := range []string{"compile", "link"} {
-		if err := copyFile(filepath.Join(strings.TrimSpace(string(output)), tool), k.tool(tool), 0o755); err != nil {
+		if err := copyFile(filepath.Join(dir, tool), k.tool(tool), 0o755); err != nil {
 			return err
 		}
 	}

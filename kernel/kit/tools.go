@@ -122,6 +122,17 @@ func Go(ctx context.Context, moduleDir string, args ...string) *exec.Cmd {
 	return command
 }
 
+// Output returns what a command prints, or an error that includes its complaints.
+func Output(command *exec.Cmd) (string, error) {
+	var complaints strings.Builder
+	command.Stderr = &complaints
+	out, err := command.Output()
+	if err != nil {
+		return "", fmt.Errorf("%w\n%s", err, strings.TrimSpace(complaints.String()))
+	}
+	return strings.TrimSuffix(string(out), "\n"), nil
+}
+
 func toolchainOf(moduleDir string) (string, error) {
 	path := filepath.Join(moduleDir, "go.mod")
 	text, err := os.ReadFile(path)
