@@ -2,6 +2,6 @@ package pages
 
 import "golang.org/x/sys/unix"
 
-func preferHuge(memory []byte) {
+func adviseHuge(memory []byte) {
 	_ = unix.Madvise(memory, unix.MADV_HUGEPAGE) // it is only advice
 }

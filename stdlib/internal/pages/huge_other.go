@@ -2,4 +2,4 @@
 
 package pages
 
-func preferHuge([]byte) {}
+func adviseHuge([]byte) {}

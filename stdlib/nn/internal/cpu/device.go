@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/sheen-lab/sheen/stdlib/internal/ir"
+	"github.com/sheen-lab/sheen/stdlib/internal/pages"
 	"github.com/sheen-lab/sheen/stdlib/internal/simd"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/compiler"
 	"github.com/sheen-lab/sheen/stdlib/nn/internal/vm"
@@ -34,13 +35,12 @@ func (device) Allocate(values int) (ir.Buffer, error) {
 	if values < 0 {
 		return nil, fmt.Errorf("an array cannot have %d values", values)
 	}
-	if values >= hugePage/4 {
+	if values >= pages.Huge/4 {
 		if err := checkRoom(4 * float64(values)); err != nil {
 			return nil, fmt.Errorf("an array of %d values %w", values, err)
 		}
 	}
-	all := make([]float32, values+vm.Overrun+alignment)
-	adviseHugePages(unsafe.Slice((*byte)(unsafe.Pointer(&all[0])), 4*len(all)))
+	all := pages.Make[float32](values + vm.Overrun + alignment)
 	skip := int(-uintptr(unsafe.Pointer(&all[0])) / 4 % alignment)
 	return &buffer{values: all[skip : skip+values]}, nil
 }

@@ -12,10 +12,9 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"golang.org/x/sys/unix"
 
+	"github.com/sheen-lab/sheen/stdlib/internal/pages"
 	"github.com/sheen-lab/sheen/stdlib/internal/team"
 )
-
-const hugePage = 2 << 20
 
 // MemoryLimit is the container's limit in bytes, or the machine's memory if that is less.
 var MemoryLimit = sync.OnceValue(func() float64 {
@@ -59,7 +58,7 @@ func newMapping(bytes int) (mapping, error) {
 	if err != nil {
 		return nil, fmt.Errorf("asking for %.3g GB of memory: %w", float64(bytes)/1e9, err)
 	}
-	adviseHugePages(memory)
+	pages.PreferHuge(memory)
 	mapped.Add(int64(bytes))
 	return memory, nil
 }
@@ -100,7 +99,7 @@ func newClaim(working, kept, threads int) (*claim, error) {
 	for _, w := range pool.idle {
 		reusable = max(reusable, len(w.memory))
 	}
-	if more := kept + max(working-reusable, 0); more >= hugePage {
+	if more := kept + max(working-reusable, 0); more >= pages.Huge {
 		if err := checkRoom(float64(more)); err != nil {
 			return nil, err
 		}
