@@ -26,8 +26,8 @@ type (
 )
 
 // A Card is the first GPU that CUDA shows, with its primary context. Bind makes that current on the
-// calling thread, to which the goroutine must stay locked for all calls that follow. Copies, zeroing
-// and launches are queued on a stream.
+// calling thread, to which the goroutine must stay locked for all calls that follow. Copies and zeroing
+// are queued on a stream.
 type Card interface {
 	Name() string
 	Capability() int // such as 90 for 9.0
@@ -47,8 +47,6 @@ type Card interface {
 	Load(image []byte) (Module, error)
 	Function(m Module, name string) (Function, error)
 	Unload(Module) error
-	// Launch takes the address of each argument, all of which have 8 bytes.
-	Launch(s Stream, f Function, blocks, threads int, arguments []unsafe.Pointer) error
 }
 
 var (

@@ -106,7 +106,3 @@ func (*card) Function(m cuda.Module, name string) (cuda.Function, error) {
 }
 
 func (*card) Unload(m cuda.Module) error { return failure("cuModuleUnload", as[cu.Module](m).Unload()) }
-
-func (*card) Launch(s cuda.Stream, f cuda.Function, blocks, threads int, arguments []unsafe.Pointer) error {
-	return failure("cuLaunchKernel", as[cu.Function](f).Launch(blocks, 1, 1, threads, 1, 1, 0, as[cu.Stream](s), arguments))
-}

@@ -23,7 +23,7 @@ type step struct {
 	*compiler.Step
 	kernel *cudac.Kernel
 	source int // the kernel's, among the plan's
-	launch launch
+	launch *nvidia.Launch
 	method nvidia.Method
 }
 
@@ -185,7 +185,7 @@ func (p *plan) capture(kernels []cuda.Function) (err error) {
 	warm := map[nvidia.Method]bool{}
 	for _, s := range p.steps {
 		if s.kernel != nil {
-			s.launch = newLaunch(kernels[s.source], s.kernel.Blocks, s.kernel.Threads, p.arguments(s.kernel))
+			s.launch = d.graphs.NewLaunch(kernels[s.source], s.kernel.Blocks, s.kernel.Threads, p.arguments(s.kernel))
 		} else if !warm[s.method] { // a library may set itself up on first use, which it must not in a capture
 			warm[s.method] = true
 			if err := p.queue(s); err != nil {
@@ -223,7 +223,7 @@ func (p *plan) arguments(k *cudac.Kernel) (arguments []uint64) {
 
 func (p *plan) queue(s *step) (err error) {
 	if s.kernel != nil {
-		err = s.launch.queue(p.device, p.stream)
+		err = s.launch.Queue(p.stream)
 	} else {
 		err = s.method.Queue(p.stream, p.address(s.Product.Result), p.address(s.Product.A), p.address(s.Product.B), p.address(s.Scratch))
 	}

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unsafe"
 
 	"github.com/sheen-lab/sheen/stdlib/cache"
 	"github.com/sheen-lab/sheen/stdlib/cuda"
@@ -90,23 +89,4 @@ func (d *Device) load(c *claim, images [][]byte, count int) (kernels []cuda.Func
 		}
 	}
 	return kernels, nil
-}
-
-// A launch is a kernel with its arguments.
-type launch struct {
-	kernel          cuda.Function
-	blocks, threads int
-	arguments       []unsafe.Pointer
-}
-
-func newLaunch(kernel cuda.Function, blocks, threads int, arguments []uint64) launch {
-	l := launch{kernel: kernel, blocks: blocks, threads: threads}
-	for i := range arguments {
-		l.arguments = append(l.arguments, unsafe.Pointer(&arguments[i]))
-	}
-	return l
-}
-
-func (l launch) queue(d *Device, s cuda.Stream) error {
-	return d.card.Launch(s, l.kernel, l.blocks, l.threads, l.arguments)
 }

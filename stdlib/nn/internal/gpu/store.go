@@ -7,6 +7,7 @@ import (
 
 	"github.com/sheen-lab/sheen/stdlib/cuda"
 	"github.com/sheen-lab/sheen/stdlib/internal/ir"
+	"github.com/sheen-lab/sheen/stdlib/nn/internal/nvidia"
 )
 
 const gatherThreads = 256
@@ -61,7 +62,7 @@ type gathering struct {
 	store    *store
 	examples []int
 	list     *buffer // where they go on the card
-	launch   launch
+	launch   *nvidia.Launch
 }
 
 func (s *store) Gather(into ir.Buffer, examples []int) error {
@@ -75,7 +76,7 @@ func (s *store) Gather(into ir.Buffer, examples []int) error {
 			return err
 		}
 		b.gathered = &gathering{store: s, list: list.(*buffer)}
-		b.gathered.launch = newLaunch(s.kernel, (b.length+gatherThreads-1)/gatherThreads, gatherThreads,
+		b.gathered.launch = b.device.graphs.NewLaunch(s.kernel, (b.length+gatherThreads-1)/gatherThreads, gatherThreads,
 			[]uint64{uint64(b.at), uint64(s.values.at), uint64(b.gathered.list.at), uint64(s.width), uint64(b.length)})
 	}
 	b.gathered.examples = append(b.gathered.examples[:0], examples...)
@@ -88,8 +89,7 @@ func (g *gathering) queue(s cuda.Stream) error {
 	if g.store.closed {
 		return errors.New("the examples for a batch are no longer on the card")
 	}
-	d := g.list.device
-	return errors.Join(upload(d, s, g.list.at, g.examples), g.launch.queue(d, s))
+	return errors.Join(upload(g.list.device, s, g.list.at, g.examples), g.launch.Queue(s))
 }
 
 func (s *store) Close() {

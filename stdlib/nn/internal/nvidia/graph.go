@@ -1,4 +1,4 @@
-// Package nvidia calls CUDA's graphs, NVRTC, cuDNN and cuBLASLt without cgo of its own.
+// Package nvidia calls CUDA's kernels and graphs, NVRTC, cuDNN and cuBLASLt without cgo of its own.
 //
 // A comment after a constant or a field gives its name in C, and a tag names each function. The tests
 // check all of them against NVIDIA's headers. Calls that touch a card need its context to be current.
@@ -37,6 +37,7 @@ type graphFunctions struct {
 	Destroy     func(graph uintptr) int32                                                                     `c:"cuGraphDestroy"`
 	DestroyExec func(exec uintptr) int32                                                                      `c:"cuGraphExecDestroy"`
 	Launch      uintptr                                                                                       `c:"cuGraphLaunch"`
+	Kernel      uintptr                                                                                       `c:"cuLaunchKernel"`
 }
 
 const (
@@ -44,7 +45,7 @@ const (
 	setDependencies    = 1 // CU_STREAM_SET_CAPTURE_DEPENDENCIES
 )
 
-// Graphs captures work from streams.
+// Graphs launches kernels and captures work from streams.
 type Graphs struct {
 	f      graphFunctions
 	errors cuda.ProbeFunctions

@@ -70,12 +70,17 @@ func passed(t reflect.Type) string {
 	return "unknown"
 }
 
+var calledByAddress = map[string]reflect.Type{
+	"cuGraphLaunch":  reflect.TypeFor[func(exec, stream uintptr) int32](),
+	"cuLaunchKernel": reflect.TypeFor[func(kernel uintptr, blocks, y, z, threads, down, deep, shared uint32, stream uintptr, arguments, extra *uintptr) int32](),
+}
+
 func claims() (claims []string) {
 	for _, table := range []any{cuda.ProbeFunctions{}, graphFunctions{}, nvrtcFunctions{}, cublasFunctions{}, cudnnFunctions{}} {
 		for field := range reflect.TypeOf(table).Fields() {
 			name, signature := field.Tag.Get("c"), field.Type
 			if signature.Kind() == reflect.Uintptr {
-				signature = reflect.TypeFor[func(exec, stream uintptr) int32]()
+				signature = calledByAddress[name]
 			}
 			types := []string{"void"}
 			for result := range signature.Outs() {
