@@ -2,6 +2,6 @@ package pages
 
 import "golang.org/x/sys/unix"
 
-func adviseHuge(memory []byte) {
-	_ = unix.Madvise(memory, unix.MADV_HUGEPAGE) // it is only advice
+func adviseHuge(start, end uintptr) {
+	_, _, _ = unix.Syscall(unix.SYS_MADVISE, start, end-start, unix.MADV_HUGEPAGE) // it is only advice
 }

@@ -2,4 +2,4 @@
 
 package pages
 
-func adviseHuge([]byte) {}
+func adviseHuge(_, _ uintptr) {}

@@ -14,9 +14,11 @@ func Make[T any](n int) []T {
 	return values
 }
 
-// PreferHuge asks for huge pages under untouched values that start on a page, if they would fill one.
+// PreferHuge asks for huge pages under untouched values, if they would fill one. It takes in the pages
+// that they share with their neighbours, which are half of an array of a few megabytes.
 func PreferHuge[T any](values []T) {
-	if size := len(values) * int(unsafe.Sizeof(*new(T))); size >= Huge {
-		adviseHuge(unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), size))
+	if size := uintptr(len(values)) * unsafe.Sizeof(*new(T)); size >= Huge {
+		start := uintptr(unsafe.Pointer(&values[0]))
+		adviseHuge(start&^(Huge-1), (start+size+Huge-1)&^(Huge-1))
 	}
 }
