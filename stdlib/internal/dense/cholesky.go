@@ -14,7 +14,10 @@ func Cholesky(ctx context.Context, a Matrix[float64], floor float64) {
 	}
 	var inverse, below Matrix[float64]
 	if n > width {
-		inverse, below = New[float64](width, width), New[float64](n-width, width)
+		s := newScratch()
+		defer s.release()
+		both := zerosIn[float64](s, n, width, strideFor[float64](width))
+		inverse, below = both.Slice(0, width), both.Slice(width, n)
 	}
 	for left := 0; left < n && ctx.Err() == nil; left += width {
 		right := min(left+width, n)

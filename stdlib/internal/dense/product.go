@@ -85,7 +85,9 @@ func (p product[T]) run(ctx context.Context, c Matrix[T], from, to int, add bool
 	panels, step := ceilDiv(c.Columns, width), ceilDiv(to-from, ceilDiv(to-from, chunkDepth))
 	var packed []T
 	if p.mode&(TransposeB|Subtract) != 0 || panels > 4 {
-		packed = Aligned[T](panels * step * width)
+		s := newScratch()
+		defer s.release()
+		packed = zerosIn[T](s, panels*step, width, width).Values
 	}
 	height := 96
 	if c.Rows < 1024 {
