@@ -50,10 +50,13 @@ func findLayout(from source, settings readSettings) (*layout, error) {
 	for ; skip > 0 && !top.done(); skip-- {
 		top.at += afterLine(head[top.at:])
 	}
+	var records []record
 	if top.separator == 0 {
-		top.separator = findSeparator(top)
+		top.separator, records = findSeparator(top)
 	}
-	records, err := top.records(sampleSize)
+	if records == nil {
+		records, err = top.records(sampleSize)
+	}
 	if len(records) == 0 && (err != nil || settings.header == nil) {
 		return nil, cmp.Or(err, errors.New("there is no table: the file is empty"))
 	}
@@ -124,9 +127,10 @@ func commonest(records []record, size func(record) int) (value, count int) {
 const separators = "\t;,|"
 
 // findSeparator picks the separator that cuts the most records into the same number of fields.
-// Failing those, spaces separate if they cut every row into several numbers.
-func findSeparator(top scanner) byte {
-	best, bestScore := byte(0), 0
+// Failing those, spaces separate if they cut every row into several numbers. It also returns the sample
+// that the separator gives, if it has that at hand.
+func findSeparator(top scanner) (best byte, sample []record) {
+	bestScore := 0
 	for _, top.separator = range []byte(separators) {
 		if strings.IndexByte(top.text, top.separator) < 0 {
 			continue
@@ -138,19 +142,19 @@ func findSeparator(top scanner) byte {
 			score--
 		}
 		if width > 1 && score > bestScore {
-			best, bestScore = top.separator, score
+			best, sample, bestScore = top.separator, records, score
 		}
 	}
 	if best != 0 {
-		return best
+		return best, sample
 	}
 	top.separator = ' '
 	records, _ := top.records(sampleSize)
 	records = slices.DeleteFunc(records, isComment)
 	if len(records) > 1 && records[0].extent > 1 && !slices.ContainsFunc(records[1:], func(r record) bool { return countNumbers(r.fields) < 2 }) {
-		return ' '
+		return ' ', nil
 	}
-	return ','
+	return ',', nil
 }
 
 func countNumbers(cells []string) int {

@@ -141,8 +141,10 @@ type record struct {
 
 // records returns at most that many records, up to any that cannot be read.
 func (s scanner) records(most int) ([]record, error) {
-	var records []record
+	records := make([]record, 0, min(most, sampleSize))
 	var fields []span
+	var texts []string // room for the fields of several records
+	var quoted []bool
 	line, afterGap := countLineEnds(s.text[:s.at]), false
 	for len(records) < most && !s.done() {
 		r := record{from: s.at, line: line, afterGap: afterGap}
@@ -154,10 +156,14 @@ func (s scanner) records(most int) ([]record, error) {
 		if afterGap = s.isBlank(fields); afterGap {
 			continue
 		}
-		r.fields, r.quoted = make([]string, len(fields)), mapSlice(fields, s.isQuoted)
+		n := len(fields)
+		if len(texts) < n {
+			texts, quoted = make([]string, max(n, 256)), make([]bool, max(n, 256))
+		}
+		r.fields, r.quoted, texts, quoted = texts[:n:n], quoted[:n:n], texts[n:], quoted[n:]
 		for i, f := range fields {
 			text, guarded := cellText(s.field(f))
-			if r.fields[i] = text; text != "" {
+			if r.fields[i], r.quoted[i] = text, s.isQuoted(f); text != "" {
 				r.extent = i + 1
 			}
 			r.guarded = r.guarded || guarded && r.quoted[i]
