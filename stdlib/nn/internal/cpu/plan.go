@@ -43,6 +43,15 @@ type bases struct {
 	scratchLength int // for each
 }
 
+// forgetWorking drops the pointers into a workspace. Once that is unmapped, Go's heap may grow into its place,
+// and the collector aborts on a pointer into a free part of the heap.
+func (b *bases) forgetWorking() {
+	b.working = nil
+	for _, w := range b.workers {
+		clear(w.slots)
+	}
+}
+
 // A location is where an array is, once the plan has borrowed its memory.
 type location struct {
 	base           *unsafe.Pointer
@@ -126,6 +135,7 @@ func (p *plan) Run(ctx context.Context) error {
 	}
 	defer w.giveBack()
 	p.bases.working = w.memory.start()
+	defer p.bases.forgetWorking()
 
 	for i, b := range p.watched {
 		if changes := b.changes.Load(); changes != p.changes[i] {
