@@ -11,10 +11,15 @@ type scratch struct{ words []float64 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
-func newScratch() *scratch  { return scratches.Get().(*scratch) }
-func (s *scratch) release() { scratches.Put(s) }
+func newScratch() *scratch { return scratches.Get().(*scratch) }
 
-// zerosIn is like [New], but ends whatever else lay in the scratch.
+func (s *scratch) release() {
+	if 8*len(s.words) <= largestKept {
+		scratches.Put(s)
+	}
+}
+
+// zerosIn returns a matrix of zeros, which overwrites any made earlier from s.
 func zerosIn[T Float](s *scratch, rows, columns, stride int) Matrix[T] {
 	if words := ceilDiv(rows*stride*sizeOf[T](), 8); words > len(s.words) {
 		s.words = Aligned[float64](words)

@@ -10,15 +10,21 @@ const Huge = 2 << 20
 // takes longer than the work that fills it.
 func Make[T any](n int) []T {
 	values := make([]T, n)
-	PreferHuge(values)
+	if start, end := extent(values); end-start >= Huge {
+		// The huge pages that it shares with its neighbours in the heap hold half of a slice of a few megabytes.
+		adviseHuge(start&^(Huge-1), (end+Huge-1)&^(Huge-1))
+	}
 	return values
 }
 
-// PreferHuge asks for huge pages under untouched values, if they would fill one. It takes in the pages
-// that they share with their neighbours, which are half of an array of a few megabytes.
-func PreferHuge[T any](values []T) {
-	if size := uintptr(len(values)) * unsafe.Sizeof(*new(T)); size >= Huge {
-		start := uintptr(unsafe.Pointer(&values[0]))
-		adviseHuge(start&^(Huge-1), (start+size+Huge-1)&^(Huge-1))
+// PreferHuge asks for huge pages under a fresh mapping, if it would fill one.
+func PreferHuge(mapping []byte) {
+	if len(mapping) >= Huge {
+		adviseHuge(extent(mapping))
 	}
+}
+
+func extent[T any](values []T) (start, end uintptr) {
+	start = uintptr(unsafe.Pointer(unsafe.SliceData(values)))
+	return start, start + uintptr(len(values))*unsafe.Sizeof(*new(T))
 }
