@@ -14,9 +14,8 @@ func Cholesky(ctx context.Context, a Matrix[float64], floor float64) {
 	}
 	var inverse, below Matrix[float64]
 	if n > width {
-		s := newScratch()
-		defer s.release()
-		both := zerosIn[float64](s, n, width, strideFor[float64](width))
+		both := borrowZeros[float64](n, width, true)
+		defer both.Release()
 		inverse, below = both.Slice(0, width), both.Slice(width, n)
 	}
 	for left := 0; left < n && ctx.Err() == nil; left += width {

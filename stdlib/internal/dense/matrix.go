@@ -43,9 +43,6 @@ func New[T Float](rows, columns int) Matrix[T] {
 	return Matrix[T]{rows, columns, stride, Aligned[T](rows * stride)}
 }
 
-// largestKept is the bytes of the largest array that is kept to be used again.
-const largestKept = 12 << 20
-
 // spare keeps the values of a few small released matrices. A [sync.Pool] would lose them whenever
 // a goroutine changes cores.
 var spare struct {
@@ -75,10 +72,16 @@ func Borrow[T Float](rows, columns int, padded bool) Matrix[T] {
 	return m
 }
 
+func borrowZeros[T Float](rows, columns int, padded bool) Matrix[T] {
+	m := Borrow[T](rows, columns, padded)
+	clear(m.Values[:rows*m.Stride])
+	return m
+}
+
 // Release offers a matrix that is no longer used to [Borrow].
 func (m Matrix[T]) Release() {
-	const most = 4
-	if len(m.Values)*sizeOf[T]() <= largestKept {
+	const most, largest = 4, 12 << 20
+	if len(m.Values)*sizeOf[T]() <= largest {
 		spare.Lock()
 		defer spare.Unlock()
 		if spare.values = append(spare.values, m.Values); len(spare.values) > most {

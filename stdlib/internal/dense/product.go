@@ -85,9 +85,9 @@ func (p product[T]) run(ctx context.Context, c Matrix[T], from, to int, add bool
 	panels, step := ceilDiv(c.Columns, width), ceilDiv(to-from, ceilDiv(to-from, chunkDepth))
 	var packed []T
 	if p.mode&(TransposeB|Subtract) != 0 || panels > 4 {
-		s := newScratch()
-		defer s.release()
-		packed = zerosIn[T](s, panels*step, width, width).Values
+		room := borrowZeros[T](panels*step, width, false)
+		defer room.Release()
+		packed = room.Values
 	}
 	height := 96
 	if c.Rows < 1024 {
